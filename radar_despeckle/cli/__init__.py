@@ -1,0 +1,1 @@
+"""The `radar-despeckle` command, one subcommand to a module."""

@@ -1,0 +1,49 @@
+"""Grey image files, at the bit depth they were saved with."""
+
+from pathlib import Path
+
+import cv2
+import imagesize
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.pixels import as_grey, check_size
+
+# The pixel types that each format holds. OpenCV would cut any other down to 8 bits.
+_PIXEL_TYPES = {
+    **dict.fromkeys((".png", ".pgm"), ("uint8", "uint16")),
+    **dict.fromkeys((".tif", ".tiff"), ("uint8", "uint16", "float32", "float64")),
+    **dict.fromkeys((".bmp", ".jpg", ".jpeg"), ("uint8",)),
+}
+
+
+def is_image(path: Path) -> bool:
+    """Whether the name is an image's. Hidden files, such as macOS's `._1.png`, are not."""
+    return path.suffix.lower() in _PIXEL_TYPES and not path.name.startswith(".")
+
+
+def list_images(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if is_image(path) and not path.is_dir())
+
+
+def read_image(path: Path) -> np.ndarray:
+    try:
+        width, height = imagesize.get(path)
+        check_size(height, width)
+        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        if image is None:
+            raise RadarError("it is damaged, cut short or not an image")
+        return as_grey(image)
+    except (OSError, ValueError, cv2.error) as error:
+        cause = "it is empty or not an image" if isinstance(error, cv2.error) else error
+        raise RadarError(f"cannot read {path}: {cause}") from None
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
+    """Write a grey or BGR image, whole or not at all."""
+    suffix = path.suffix.lower()
+    if image.dtype.name not in _PIXEL_TYPES.get(suffix, ()):
+        raise RadarError(f"cannot write {path}: '{suffix}' does not hold {image.dtype}; use .tif")
+    with atomic_output(path) as draft:
+        draft.write_bytes(cv2.imencode(suffix, image)[1].data)

@@ -1,0 +1,1 @@
+"""Scanning radar: sensor layouts, geometry, detection and simulation."""

@@ -1,0 +1,1 @@
+"""The jobs that the library, the commands and the nodes all run."""

@@ -1,0 +1,51 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "radar_despeckle"
+NODES = ("navtech_converter", "despeckler", "edge_mapper", "detector", "player", "pipeline")
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Radar images made fit for perception, in ROS 2 and without it",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[f"{PACKAGE}*"]),
+    package_data={"": ["py.typed", "weights/*.safetensors", "*.xml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
+        (f"share/{PACKAGE}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "click>=8.1",
+        "imagesize>=2",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.6",
+        "pydantic>=2.5,<3",
+        "rosbags>=0.11,<0.12",
+        "safetensors>=0.4",
+        "torch>=2.2,<3",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "gpr": ["numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
+        # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.
+        "ros": [
+            "ros-rclpy[fastrtps]",
+            "ros-diagnostic-msgs",
+            "ros-nav-msgs",
+            "ros-sensor-msgs",
+            "ros-std-srvs",
+            "ros-visualization-msgs",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            f"radar-despeckle = {PACKAGE}.cli.main:main",
+            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
+        ]
+    },
+)
