@@ -44,7 +44,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"radar-despeckle = {PACKAGE}.cli.main:main",
+            f"radar-despeckle = {PACKAGE}.cli:main",
             *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
         ]
     },

@@ -1,3 +1,3 @@
-from radar_despeckle.cli.main import main
+from radar_despeckle.cli import main
 
 main(prog_name="radar-despeckle")

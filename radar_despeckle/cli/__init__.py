@@ -1,1 +1,19 @@
 """The `radar-despeckle` command, one subcommand to a module."""
+
+import logging
+import signal
+
+import click
+
+from radar_despeckle.cli._group import PackageGroup
+
+
+@click.group(
+    cls=PackageGroup, package=__name__, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="radar_despeckle")
+def main() -> None:
+    """Make radar images fit for perception."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("radar_despeckle").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C

@@ -1,0 +1,1 @@
+"""Ground-penetrating radar: imaging, positioning, mosaicking, filtering and simulation."""
