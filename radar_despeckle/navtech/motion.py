@@ -1,0 +1,75 @@
+"""How the radar moves during a turn, and where that puts what it sees.
+
+Points are in ROS axes, x forward and y left, in the radar's frame at the scan's stamp.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech.scan import Scan
+
+MAX_SPEED, MAX_YAW_RATE = 150.0, 4.0
+
+
+class Twist(NamedTuple):
+    """A planar velocity in the mover's own frame: m/s forward and left, rad/s to the left."""
+
+    forward: float = 0.0
+    left: float = 0.0
+    yaw_rate: float = 0.0
+
+    def checked(self) -> "Twist":
+        speed = math.hypot(self.forward, self.left)
+        if not (speed <= MAX_SPEED and abs(self.yaw_rate) <= MAX_YAW_RATE):
+            raise RadarError(
+                f"a velocity of {speed:.4g} m/s and {self.yaw_rate:.4g} rad/s is not within "
+                f"{MAX_SPEED:g} m/s and {MAX_YAW_RATE:g} rad/s"
+            )
+        return Twist(*map(float, self))
+
+    def at_mount(self, x: float, y: float, yaw: float) -> "Twist":
+        """The twist of a sensor fixed at (x, y, yaw) on the mover."""
+        forward, left = self.forward - self.yaw_rate * y, self.left + self.yaw_rate * x
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        return Twist(cos * forward + sin * left, cos * left - sin * forward, self.yaw_rate)
+
+    def pose_after(self, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """x, y and yaw along the arc that this twist drives."""
+        yaw = self.yaw_rate * seconds
+        chord = seconds * np.sinc(yaw / (2 * np.pi))
+        cos, sin = chord * np.cos(yaw / 2), chord * np.sin(yaw / 2)
+        return self.forward * cos - self.left * sin, self.forward * sin + self.left * cos, yaw
+
+
+def radians_per_turn(scan: Scan) -> float:
+    return -2 * math.pi if scan.clockwise else 2 * math.pi
+
+
+def locate(
+    scan: Scan, ranges: np.ndarray, bearings: np.ndarray, twist: Twist
+) -> tuple[np.ndarray, np.ndarray]:
+    """x and y of the echoes measured at these ranges and bearings."""
+    x, y, yaw = twist.pose_after(scan.time_at(bearings))
+    angle = yaw + bearings * radians_per_turn(scan)
+    return x + ranges * np.cos(angle), y + ranges * np.sin(angle)
+
+
+def sighting(
+    scan: Scan, x: np.ndarray, y: np.ndarray, twist: Twist
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The range and bearing at which the beam met each point, and whether it met it at all.
+
+    Bearing and time depend on each other, so this iterates. A radar that yaws against its own
+    rotation leaves a wedge unswept, where the time flips between the turn's two ends.
+    """
+    times = np.full(x.shape, scan.start + scan.period / 2, np.float32)
+    for _ in range(4):
+        radar_x, radar_y, yaw = twist.pose_after(times)
+        ranges, angle = cv2.cartToPolar(np.float32(x - radar_x), np.float32(y - radar_y))
+        bearings = (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
+        previous, times = times, scan.time_at(bearings)
+    return ranges.reshape(x.shape), bearings, abs(times - previous) < scan.period / 2

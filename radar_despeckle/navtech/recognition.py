@@ -1,0 +1,41 @@
+"""Which sensor made a scan, where the scan itself says so."""
+
+from datetime import datetime, timezone
+
+import numpy as np
+
+from radar_despeckle.navtech import spoke_metadata
+
+NOMINAL_AZIMUTHS = 400
+RADIATE_BINS = 576
+_OTHER_RADARS_BINS = (2856, 3360, 3768, 6848)
+
+
+def near_nominal(length: int) -> bool:
+    """Whether an axis could be a Navtech's azimuths, with some lost or repeated."""
+    return 0.8 * NOMINAL_AZIMUTHS <= length <= 1.1 * NOMINAL_AZIMUTHS
+
+
+def has_radiate_shape(rows: int, columns: int) -> bool:
+    return rows == RADIATE_BINS and abs(columns - NOMINAL_AZIMUTHS) <= 10
+
+
+def contradicts_radiate(rows: int, columns: int) -> bool:
+    """Whether the shape is one that other Navtech sources have."""
+    azimuth_rows = abs(rows - NOMINAL_AZIMUTHS) <= 10 and columns >= RADIATE_BINS
+    return azimuth_rows or near_nominal(columns) and rows in _OTHER_RADARS_BINS
+
+
+def recognise(image: np.ndarray) -> str | None:
+    """The data set whose metadata, bin count and date `image` has."""
+    records = spoke_metadata.read_metadata(image)
+    if records is None:
+        return None
+    records = records[spoke_metadata.is_written(records)]
+    bins = image.shape[1] - spoke_metadata.RECORD.itemsize
+    year = datetime.fromtimestamp(np.median(spoke_metadata.seconds(records)), timezone.utc).year
+    if spoke_metadata.in_nanoseconds(records):
+        return "mulran" if bins == 3360 and year == 2019 else None
+    if bins == 3768 and year == 2019:
+        return "oxford"
+    return "boreas" if bins == 3360 and year in (2020, 2021) else None

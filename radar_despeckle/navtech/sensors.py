@@ -1,0 +1,204 @@
+"""The sensors' layouts: from an image as a source stores it to a `Scan`, and back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech import spoke_metadata
+from radar_despeckle.navtech.recognition import (
+    NOMINAL_AZIMUTHS,
+    contradicts_radiate,
+    near_nominal,
+    recognise,
+)
+from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.pixels import as_grey, type_scale
+from radar_despeckle.settings import Settings
+
+SensorName = Literal["radiate", "oxford", "boreas", "mulran", "navtech", "image"]
+BOREAS_UPGRADE_TIME, BOREAS_UPGRADED_BIN_SIZE = 1632182400, 0.04381
+_STAMP_POSITIONS = {"start": 0.0, "middle": 0.5, "end": 1.0}
+
+
+class SensorSettings(Settings):
+    sensor: SensorName = Field(
+        default="radiate",
+        description="Where the scans come from; navtech is a live driver, image is not polar.",
+    )
+    range_resolution: float = Field(
+        default=0.0,
+        ge=0,
+        le=100,
+        description="Metres a range bin. 0 takes the data set's; navtech needs a value.",
+    )
+    range_offset: float = Field(
+        default=0.0, ge=-1000, le=1000, description="Metres added to the sensor's own ranges."
+    )
+    azimuth_axis: Literal["auto", "rows", "columns"] = Field(
+        default="auto",
+        description="Which axis is azimuth. For navtech, auto takes the one about 400 long.",
+    )
+    clockwise: bool = Field(default=True, description="The radar turns clockwise, seen from above.")
+    full_scale: float = Field(
+        default=0.0, ge=0, le=1e30, description="The value of white. 0 takes the pixel type's."
+    )
+    scan_period: float = Field(
+        default=0.25, gt=0, le=10, description="Seconds a turn, for scans without row times."
+    )
+    stamp_position: Literal["auto", "start", "middle", "end"] = Field(
+        default="auto", description="The moment of the turn that a scan's stamp gives."
+    )
+
+
+@dataclass(frozen=True)
+class _Layout:
+    bin_size: float  # metres; 0 if only the user knows
+    stamp_position: str
+    metadata: Literal["never", "optional", "always"] = "never"
+    flags_validity: bool = False
+    first_bin_centre: float = 0.5  # in bins
+    range_offset: float = 0.0
+
+
+_LAYOUTS = {
+    "radiate": _Layout(0.173611, "middle"),
+    "oxford": _Layout(0.0432, "start", "always", flags_validity=True),
+    "boreas": _Layout(0.0596, "middle", "always", first_bin_centre=0.0, range_offset=-0.31),
+    "mulran": _Layout(0.0596, "end", "optional"),
+    "navtech": _Layout(0.0, "end", "optional"),
+    "image": _Layout(1.0, "middle"),
+}
+
+
+class Sensor:
+    def __init__(self, settings: SensorSettings) -> None:
+        self.settings = settings
+        self.name = settings.sensor
+        self.is_polar = self.name != "image"
+        self._layout = _LAYOUTS[self.name]
+        if not (settings.range_resolution or self._layout.bin_size):
+            raise RadarError(
+                "sensor navtech needs range_resolution: the metres a bin, from the radar's "
+                "configuration (which gives it in units of 0.1 mm)"
+            )
+        if 0 < settings.range_resolution < 0.001:
+            raise RadarError(
+                f"range_resolution = {settings.range_resolution}: must be 1 mm or more"
+            )
+
+    def unpack(self, image: np.ndarray) -> Scan:
+        image = as_grey(image)
+        records, azimuth_rows = self._arrangement(image)
+        cells = image if records is None else image[:, spoke_metadata.RECORD.itemsize :]
+        counts, missing = _finite(cells)
+        counts = cv2.transpose(counts) if azimuth_rows else np.ascontiguousarray(counts)
+        spokes = counts.shape[1]
+        valid = counts.any(axis=0) if self.is_polar else np.ones(spokes, bool)
+        bearings, period = (np.arange(spokes) + 0.5) / spokes, self.settings.scan_period
+        bin_size = self._layout.bin_size
+        if records is not None:
+            written = spoke_metadata.is_written(records)
+            valid &= written
+            if self._layout.flags_validity:
+                valid &= records["flag"] == spoke_metadata.VALID
+            times = spoke_metadata.seconds(records[written])
+            bearings = _encoder_bearings(records, written)
+            period = float(np.ptp(times) / np.ptp(bearings[written]))
+            period = period if 0.01 < period < 10 else self.settings.scan_period
+            if self.name == "boreas" and np.median(times) > BOREAS_UPGRADE_TIME:
+                bin_size = BOREAS_UPGRADED_BIN_SIZE
+        bin_size = self.settings.range_resolution or bin_size
+        offset = self._layout.range_offset + self.settings.range_offset
+        stamp = self.settings.stamp_position
+        return Scan(
+            counts=counts,
+            full_scale=self._full_scale(counts),
+            bin_size=bin_size,
+            first_range=self._layout.first_bin_centre * bin_size + offset,
+            bearings=bearings,
+            evenly_spaced=records is None,
+            clockwise=self.settings.clockwise,
+            valid=valid,
+            missing=missing.T if azimuth_rows and missing is not None else missing,
+            period=period,
+            start=-period
+            * _STAMP_POSITIONS.get(stamp, _STAMP_POSITIONS[self._layout.stamp_position]),
+        )
+
+    def pack(self, counts: np.ndarray, like: np.ndarray) -> np.ndarray:
+        """Range x azimuth `counts` in the layout of the image `like`, behind its metadata."""
+        like = as_grey(like)
+        records, azimuth_rows = self._arrangement(like)
+        cells = cv2.transpose(counts) if azimuth_rows else counts
+        if records is not None:
+            cells = np.hstack([like[:, : spoke_metadata.RECORD.itemsize], cells])
+        return cells.astype(like.dtype, copy=False)
+
+    def _arrangement(self, image: np.ndarray) -> tuple[np.ndarray | None, bool]:
+        """The rows' metadata if there is any, and whether rows are azimuths."""
+        if not self.is_polar:
+            return None, False
+        rows, columns = image.shape
+        records = spoke_metadata.read_metadata(image)
+        origin = None if records is None else recognise(image)
+        chosen = self.settings.range_resolution > 0
+        if records is not None:
+            if self._layout.metadata == "never" or origin not in (None, self.name) and not chosen:
+                advice = f"set sensor to {origin or 'the one that made it'}"
+                raise RadarError(f"this {rows} x {columns} scan is not from {self.name}: {advice}")
+            return records, True
+        if self._layout.metadata == "always":
+            if not image.any() and columns > spoke_metadata.RECORD.itemsize:
+                return None, True  # blank, metadata and all
+            raise RadarError(
+                f"this {rows} x {columns} {image.dtype} scan lacks the 11 bytes of time and angle "
+                f"that start each row from {self.name}"
+            )
+        if self.settings.azimuth_axis != "auto":
+            return None, self.settings.azimuth_axis == "rows"
+        if self.name == "radiate":
+            if contradicts_radiate(rows, columns) and not chosen:
+                raise RadarError(
+                    f"this {rows} x {columns} scan is not from radiate (576 x 400): "
+                    "set sensor, and for navtech its range_resolution"
+                )
+            if not contradicts_radiate(rows, columns):
+                return None, False
+        if near_nominal(rows) == near_nominal(columns):
+            raise RadarError(
+                f"cannot tell which side of a {rows} x {columns} scan is azimuth, since not "
+                f"exactly one is near {NOMINAL_AZIMUTHS}: set azimuth_axis to rows or columns"
+            )
+        return None, near_nominal(rows)
+
+    def _full_scale(self, counts: np.ndarray) -> float:
+        if self.settings.full_scale:
+            return self.settings.full_scale
+        # One driver puts 8-bit counts in mono16. True 16-bit counts pass 255 with noise alone.
+        if self.is_polar and counts.dtype == np.uint16 and counts.max() <= 255:
+            return 255.0
+        return type_scale(counts.dtype)
+
+
+def _finite(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The cells with floats as finite float32, and a mask of those that were not finite."""
+    if cells.dtype.kind != "f":
+        return cells, None
+    with np.errstate(over="ignore", invalid="ignore"):
+        cells = cells.astype(np.float32, copy=False)
+    missing = ~np.isfinite(cells)
+    return (np.where(missing, np.float32(0), cells), missing) if missing.any() else (cells, None)
+
+
+def _encoder_bearings(records: np.ndarray, written: np.ndarray) -> np.ndarray:
+    turns = records["encoder"][written] / spoke_metadata.ENCODER_STEPS
+    steps = np.diff(turns)
+    # A fall of over half a turn passes zero; a smaller one is jitter.
+    turns = np.maximum.accumulate(turns + np.append(0, np.cumsum(steps < -0.5)))
+    if not 0 < np.ptp(turns) < 1.1:
+        raise RadarError("the rows' encoder angles do not advance through one turn")
+    return np.interp(np.arange(len(records)), np.flatnonzero(written), turns)

@@ -1,0 +1,1 @@
+"""Simulated Navtech scans: what echoes there are, and how a receiver measures them."""

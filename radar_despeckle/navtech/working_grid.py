@@ -1,0 +1,31 @@
+"""Between a sensor's own range bins and the coarser ones that the networks were trained on."""
+
+import cv2
+import numpy as np
+
+# The same test of a strong reflector as in the networks' training: its 3 x 3 mean stands this
+# far above its 13 x 13 mean, give or take the softness.
+_PEAK_HEIGHT, _PEAK_SOFTNESS = 15 / 255, 2 / 255
+
+
+def refine(values: np.ndarray, factor: int, bins: int) -> np.ndarray:
+    """Working-grid values interpolated to `bins` range bins, `factor` for each of theirs."""
+    if factor == 1:
+        return values
+    return cv2.resize(values, (values.shape[1], len(values) * factor))[:bins]
+
+
+def refine_keeping_peaks(
+    clean: np.ndarray, coarse: np.ndarray, measured: np.ndarray, factor: int
+) -> np.ndarray:
+    """`clean`, the despeckled `coarse`, at the resolution of `measured`.
+
+    Averaging bins lowers a sharp peak, so strong reflectors get back the detail that it removed.
+    """
+    if factor == 1:
+        return clean
+    wrapped = cv2.copyMakeBorder(coarse, 0, 0, 6, 6, cv2.BORDER_WRAP)
+    height = (cv2.blur(wrapped, (3, 3)) - cv2.blur(wrapped, (13, 13)))[:, 6:-6]
+    is_peak = 0.5 + 0.5 * np.tanh((height - _PEAK_HEIGHT) / (2 * _PEAK_SOFTNESS))
+    bins = len(measured)
+    return refine(clean * (1 - is_peak), factor, bins) + refine(is_peak, factor, bins) * measured

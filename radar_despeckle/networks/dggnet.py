@@ -1,0 +1,126 @@
+"""DGGNet, after "DGGNets: Deep Gradient-Guidance Networks for Speckle Noise Reduction"."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from radar_despeckle.networks.layers import (
+    Network,
+    as_input_of,
+    conv,
+    folding_head,
+    unfolding_tail,
+    upsample,
+)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.conv1 = conv(width, width)
+        self.conv2 = conv(width, width)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.conv2(self.conv1(features).relu_()).add_(features)
+
+
+def _residuals(width: int, count: int) -> nn.Sequential:
+    return nn.Sequential(*(Residual(width) for _ in range(count)))
+
+
+class DilatedContext(nn.Module):
+    DILATIONS = (1, 2, 4, 8, 16)
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(conv(width, width // 4, dilation=d) for d in self.DILATIONS)
+        self.fuse = conv(len(self.DILATIONS) * (width // 4), width, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        context = torch.cat([branch(features) for branch in self.branches], 1)
+        return self.fuse(context.relu_()).add_(features)
+
+
+class SelfAttention(nn.Module):
+    """Channels attend to channels, which keeps the cost linear in the image's area."""
+
+    HEADS = 4
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.qkv = conv(width, 3 * width, 1)
+        self.out = conv(width, width, 1)
+        self.temperature = nn.Parameter(torch.ones(self.HEADS, 1, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        query, key, value = (
+            self.qkv(features).flatten(2).unflatten(1, (3, self.HEADS, -1)).unbind(1)
+        )
+        # In fp32, because these sum over every pixel.
+        similarity = normalize(query.float(), dim=3) @ normalize(key.float(), dim=3).mT
+        attention = (similarity * self.temperature).softmax(3).to(value.dtype)
+        return features + self.out((attention @ value).reshape(features.shape))
+
+
+class Decoder(nn.Module):
+    """Climbs from the deepest level, joining `sides` feature maps at each level above it."""
+
+    def __init__(self, fold: int, widths: Sequence[int], blocks: int, sides: int) -> None:
+        super().__init__()
+        steps = list(pairwise(reversed(widths)))
+        self.attention = SelfAttention(widths[-1])
+        self.up = nn.ModuleList(upsample(deep, width) for deep, width in steps)
+        self.join = nn.ModuleList(conv((1 + sides) * width, width, 1) for _, width in steps)
+        self.refine = nn.ModuleList(_residuals(width, blocks) for _, width in steps)
+        self.tail = unfolding_tail(widths[0], fold)
+
+    def forward(self, features: Tensor, *sides: Iterable[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """The output and each level's features, deepest first."""
+        features, levels = self.attention(features), []
+        for up, join, refine, *side in zip(self.up, self.join, self.refine, *sides, strict=True):
+            features = refine(join(torch.cat([up(features), *side], 1)))
+            levels.append(features)
+        return self.tail(features), levels
+
+
+class DGGNet(Network):
+    """A U-Net with a level for each of `widths`, whose gradient decoder guides its image decoder.
+
+    `fold` pixels a side share a feature vector, and each level has `blocks` residual blocks.
+    """
+
+    def __init__(self, fold: int, widths: Sequence[int], blocks: int) -> None:
+        super().__init__()
+        self.architecture = {"fold": fold, "widths": list(widths), "blocks": blocks}
+        self.stride = fold * 2 ** (len(widths) - 1)
+        self.head = folding_head(1, widths[0], fold)
+        self.encode = nn.ModuleList(_residuals(width, blocks) for width in widths)
+        self.down = nn.ModuleList(conv(upper, lower, stride=2) for upper, lower in pairwise(widths))
+        self.context = DilatedContext(widths[-1])
+        self.image_context = DilatedContext(widths[-1])
+        self.gradient = Decoder(fold, widths, blocks, sides=1)
+        self.image = Decoder(fold, widths, blocks, sides=2)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.image_and_edges(images)[0]
+
+    def edges(self, images: Tensor) -> Tensor:
+        """The clean image's gradient magnitude, without running the image decoder."""
+        return self.gradient(*self._encode(images))[0].to(images.dtype)
+
+    def image_and_edges(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        deep, skips = self._encode(images)
+        edges, guides = self.gradient(deep, skips)
+        residual, _ = self.image(self.image_context(deep), skips, guides)
+        return images + residual, edges.to(images.dtype)
+
+    def _encode(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
+        features = self.encode[0](self.head(as_input_of(self.head, images[:, 0, :, :, None])))
+        skips: list[Tensor] = []
+        for level, down in enumerate(self.down, 1):
+            skips.insert(0, features)
+            features = self.encode[level](down(features))
+        return self.context(features), skips

@@ -1,0 +1,39 @@
+"""What both networks are made of."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+
+class Network(nn.Module):
+    """Maps (N, 1, H, W) images, with white at 1, to despeckled ones.
+
+    H and W are multiples of `stride`. `architecture` holds the constructor's arguments. The layers
+    may be in half precision; the input, and the sum of input and residual, keep their own.
+    """
+
+    stride: int
+    architecture: dict[str, Any]
+
+
+def conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, size, stride, dilation * (size // 2), dilation)
+
+
+def folding_head(inputs: int, outputs: int, fold: int) -> nn.Conv2d:
+    """One feature vector for each `fold` x `fold` block of pixels."""
+    return nn.Conv2d(inputs, outputs, 3 * fold, fold, fold)
+
+
+def unfolding_tail(inputs: int, fold: int) -> nn.Sequential:
+    """From features back to one value a pixel."""
+    return nn.Sequential(conv(inputs, fold * fold), nn.PixelShuffle(fold))
+
+
+def upsample(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(conv(inputs, 4 * outputs, 1), nn.PixelShuffle(2))
+
+
+def as_input_of(layer: nn.Conv2d, images: Tensor) -> Tensor:
+    """(N, H, W, C) images in the precision of `layer`, as a channels-last (N, C, H, W) batch."""
+    return images.to(layer.weight.dtype).permute(0, 3, 1, 2)

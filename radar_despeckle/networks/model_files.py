@@ -1,0 +1,61 @@
+"""Models on disk: safetensors files whose metadata says how to build the network."""
+
+import json
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.networks.dggnet import DGGNet
+from radar_despeckle.networks.layers import Network
+from radar_despeckle.networks.spnet import SPNet
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).parent / "weights"
+NETWORKS: dict[str, type[Network]] = {"spnet": SPNet, "dggnet": DGGNet}
+
+
+def bundled_models() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.safetensors"))
+
+
+def model_bytes(network: Network) -> bytes:
+    """The contents of a model file for `network`."""
+    metadata = {
+        "format_version": str(FORMAT_VERSION),
+        "network": next(name for name, kind in NETWORKS.items() if type(network) is kind),
+        "architecture": json.dumps(network.architecture),
+    }
+    return save({k: v.contiguous().cpu() for k, v in network.state_dict().items()}, metadata)
+
+
+def load_model(model: str) -> Network:
+    """The fp32 network that a bundled model's name, or a path, stands for."""
+    bundled = bundled_models()
+    path = BUNDLED / f"{model}.safetensors" if model in bundled else Path(model).expanduser()
+    if not path.is_file():
+        raise RadarError(f"model '{model}' is neither a file nor one of {', '.join(bundled)}")
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            weights = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError) as error:
+        raise RadarError(f"model {path} is not a readable safetensors file: {error}") from None
+    if "format_version" not in metadata or metadata.get("network") not in NETWORKS:
+        raise RadarError(f"model {path} does not say that it is an SP-Net or a DGGNet")
+    if metadata["format_version"] != str(FORMAT_VERSION):
+        raise RadarError(
+            f"model {path} has format version {metadata['format_version']}; "
+            f"this release reads version {FORMAT_VERSION}"
+        )
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise RadarError(f"model {path} holds NaN or infinite weights")
+    try:
+        with torch.device("meta"):  # allocates nothing, whatever size the file claims
+            network = NETWORKS[metadata["network"]](**json.loads(metadata["architecture"]))
+        network.load_state_dict(weights, assign=True)
+    except (LookupError, TypeError, ValueError, RuntimeError):
+        raise RadarError(f"model {path} has weights that do not fit its architecture") from None
+    return network.eval()

@@ -1,0 +1,23 @@
+"""SP-Net's structural prior: the pixels that Otsu's threshold calls foreground."""
+
+import torch
+from torch import Tensor
+
+LEVELS = 256
+
+
+def otsu_threshold(images: Tensor) -> Tensor:
+    """The (N, 1, 1, 1) thresholds of a batch. Never waits for the device, so it can be graphed."""
+    levels = (images.float().flatten(1) * (LEVELS - 1)).round_().clamp_(0, LEVELS - 1).long()
+    counts = levels.new_zeros(len(levels), LEVELS)
+    counts.scatter_add_(1, levels, levels.new_ones(1, 1).expand_as(levels))
+    share = counts / levels.shape[1]
+    below = share.cumsum(1)
+    moment = (share * torch.arange(LEVELS, device=images.device)).cumsum(1)
+    between_classes = (moment[:, -1:] * below - moment) ** 2 / (below * (1 - below)).clamp_min(1e-6)
+    return ((between_classes.argmax(1) + 0.5) / (LEVELS - 1)).view(-1, 1, 1, 1)
+
+
+def foreground(images: Tensor) -> Tensor:
+    """The images with everything below their threshold set to zero."""
+    return images * (images >= otsu_threshold(images))

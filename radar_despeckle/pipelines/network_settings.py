@@ -1,0 +1,33 @@
+"""The settings of the pipelines that run a network. Reading them does not import torch."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from radar_despeckle.navtech.sensors import SensorSettings
+
+
+class NetworkSettings(SensorSettings):
+    device: str = Field(
+        default="auto",
+        pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]?))?)$",
+        description="auto, cpu, cuda or cuda:N. auto takes CUDA if it is there.",
+    )
+    precision: Literal["auto", "fp32"] = Field(
+        default="auto", description="auto uses 16-bit floats where the device is faster with them."
+    )
+
+
+class DespecklerSettings(NetworkSettings):
+    model: str = Field(
+        default="", description="A bundled model's name or a path. Empty takes the sensor's SP-Net."
+    )
+
+
+class EdgeMapperSettings(NetworkSettings):
+    model: str = Field(
+        default="", description="A bundled DGGNet's name or a path. Empty takes the sensor's."
+    )
+    edge_gain: float = Field(
+        default=3.0, gt=0, le=100, description="Output counts for each count of gradient."
+    )

@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech.cartesian import Grid, to_cartesian
+from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.rectify import rectify
+from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+
+MAX_SIZE, MAX_AUTOMATIC_SIZE = 5760, 4096
+
+
+class RangeSettings(SensorSettings):
+    min_range: float = Field(
+        default=0.0, ge=0, le=10_000, description="Metres round the radar to leave out."
+    )
+
+
+class CartesianSettings(RangeSettings):
+    cartesian_size: int = Field(
+        default=0, ge=0, le=MAX_SIZE, description="Pixels a side. 0 covers the whole range."
+    )
+    cartesian_resolution: float = Field(
+        default=0.0,
+        ge=0,
+        le=100,
+        description="Metres a pixel. 0 fits the whole range into the size, or is one working bin.",
+    )
+
+
+class PolarToCartesian:
+    """A polar scan as a square bird's-eye image of the same pixel type, with forward up.
+
+    Takes the keywords of `CartesianSettings`.
+    """
+
+    def __init__(self, sensor: str = "radiate", **settings: Any) -> None:
+        self.settings = CartesianSettings(sensor=sensor, **settings)
+        self.sensor = Sensor(self.settings)
+        if not self.sensor.is_polar:
+            raise RadarError("sensor image has no polar geometry to convert")
+
+    def __call__(self, image: np.ndarray, twist: Sequence[float] = Twist()) -> np.ndarray:
+        """`twist` is the radar's (forward, left, yaw rate); its smear is taken out."""
+        scan = self.sensor.unpack(image)
+        grid = self._grid(scan)
+        bins_a_pixel = int(grid.resolution / scan.bin_size + 1e-6)
+        scan = scan.coarsened(min(max(bins_a_pixel, 1), len(scan.counts)))
+        cartesian = to_cartesian(rectify(scan, Twist(*twist).checked()), grid)
+        return cartesian.astype(np.asarray(image).dtype.newbyteorder("="), copy=False)
+
+    def grid(self, image: np.ndarray) -> Grid:
+        """The size and the metres a pixel of the image that this scan becomes."""
+        return self._grid(self.sensor.unpack(image))
+
+    def _grid(self, scan: Scan) -> Grid:
+        size, resolution = self.settings.cartesian_size, self.settings.cartesian_resolution
+        diameter = 2 * max(scan.max_range, scan.bin_size)
+        if size and not resolution:
+            resolution = diameter / size
+        elif not resolution:
+            resolution = max(scan.bin_size * scan.oversampling, diameter / MAX_AUTOMATIC_SIZE)
+        if not size and diameter > (MAX_SIZE + 0.5) * resolution:
+            raise RadarError(
+                f"{diameter:.0f} m at {resolution} m a pixel is past the limit of {MAX_SIZE} "
+                "pixels a side: set cartesian_size to crop it"
+            )
+        size = size or max(round(diameter / resolution), 1)
+        return Grid(size, resolution, self.settings.min_range)

@@ -1,0 +1,48 @@
+"""What the despeckler and the edge mapper share: a network that runs on scans of any size."""
+
+import cv2
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.networks.layers import Network
+from radar_despeckle.networks.model_files import bundled_models, load_model
+from radar_despeckle.networks.runtime import Forward, choose_device, make_runtime
+from radar_despeckle.pipelines.network_settings import NetworkSettings
+
+AZIMUTH_OVERLAP = 16  # spokes wrapped round each side, so that azimuth 0 leaves no seam
+
+
+def model_for(sensor: Sensor, model: str, family: str) -> Network:
+    """`model`, or if that is empty the bundled one of `family` that suits the sensor."""
+    default = f"{family}-navtech" if sensor.is_polar else family
+    if not model and default not in bundled_models():
+        raise RadarError(f"no general {family} model is bundled, so sensor image needs a model")
+    return load_model(model or default)
+
+
+class ScanNetwork:
+    def __init__(
+        self, network: Network, forward: Forward, settings: NetworkSettings, wraps: bool
+    ) -> None:
+        device = choose_device(settings.device)
+        self.device = str(device)
+        self._run = make_runtime(network, forward, device, reduced=settings.precision == "auto")
+        self._stride, self._wraps = network.stride, wraps
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """The network's output for float32 range x azimuth values."""
+        rows, columns = values.shape
+        left = AZIMUTH_OVERLAP if self._wraps else 0
+        below, right = -rows % self._stride, left + -(columns + 2 * left) % self._stride
+        border = cv2.BORDER_WRAP if self._wraps else cv2.BORDER_REFLECT
+        padded = cv2.copyMakeBorder(values, 0, 0, left, right, border)
+        if below:
+            padded = cv2.copyMakeBorder(padded, 0, below, 0, 0, cv2.BORDER_REFLECT)
+        output = self._run(padded)[:rows, left : left + columns]
+        if not np.isfinite(output).all():
+            raise RadarError(
+                f"the network overflowed on values up to {abs(values).max():.3g} times full "
+                "scale: set full_scale to the value of white"
+            )
+        return output
