@@ -12,6 +12,7 @@ from radar_despeckle.gpr.line import UNKNOWN_QUALITY, Fixes
 
 CORRUPT = "corrupt"
 NO_FIX = "no fix"
+NO_POSITION = "no position"
 DAY = 86_400.0
 
 

@@ -32,7 +32,7 @@ def read_text_lines(path: Path) -> list[str]:
 
 def parse_number(text: str) -> float:
     """A finite number with a decimal point or comma, or ValueError."""
-    text = text.strip()
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
     if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
         raise ValueError(f"{text[:40]!r} is not a number")
     return value

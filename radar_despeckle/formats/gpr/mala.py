@@ -55,7 +55,7 @@ def read_sampling(header: Header, timed: bool) -> tuple[int, dict[str, Any]]:
     if abs(stated - window) > 0.01 * window + 1e3 / megahertz:
         notes.append(
             f"{header.path.name} contradicts itself: TIMEWINDOW is {stated:g} ns, but SAMPLES / "
-            f"FREQUENCY is {window:g} ns. FREQUENCY is used."
+            f"FREQUENCY is {window:g} ns. TIMEWINDOW is ignored."
         )
     step = header.number("DISTANCE INTERVAL", 0, limits.MAX_METRES, 0)
     period = header.number("TIME INTERVAL", 0, 1e6, 0)

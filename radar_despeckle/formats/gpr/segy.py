@@ -9,7 +9,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.gpr import _traces as limits
-from radar_despeckle.formats.gpr._fixes import Fix, FixLog
+from radar_despeckle.formats.gpr._fixes import NO_POSITION, Fix, FixLog
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT
 from radar_despeckle.formats.gpr._traces import StoredTraces
 from radar_despeckle.gpr.line import Coordinates, Line
@@ -90,7 +90,7 @@ def _positions(file: Any) -> dict[str, Any]:
     return {
         "coordinates": Coordinates(scans, east, north, np.full(len(scans), np.nan)),
         "step": _even_step(scans, points[scans]),
-        "rejected": {"no position": int(missing.sum())} if missing.any() else {},
+        "rejected": {NO_POSITION: int(missing.sum())} if missing.any() else {},
     }
 
 

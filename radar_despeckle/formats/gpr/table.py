@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._fixes import NO_FIX, Fix, FixLog, parse_clock
+from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, Fix, FixLog, parse_clock
 from radar_despeckle.formats.gpr._text import (
     METRES_PER_FOOT,
     find_beside,
@@ -57,6 +57,8 @@ def positions_beside(folder: Path, line: Line) -> dict[str, Any]:
         fields |= _fixes(path, columns)
     if "east" in columns and "north" in columns:
         fields["coordinates"] = _coordinates(path, columns)
+        if blank := int(np.isnan(columns["east"] + columns["north"]).sum()):
+            fields["rejected"] = {**fields.get("rejected", line.rejected), NO_POSITION: blank}
     return fields
 
 
@@ -86,7 +88,7 @@ def _read_table(path: Path, scans: int) -> Columns:
     lines = read_text_lines(path)
     try:
         first, delimiter, titles = _find_titles(path, lines)
-        rows = [(n, _split(row, delimiter)) for n, row in enumerate(lines[first:], first + 1)]
+        rows = [(first + n, row) for n, row in _split(lines[first:], delimiter)]
     except csv.Error as error:
         raise RadarError(f"{path} is not a table: {error}") from None
     rows = [(n, row) for n, row in rows if any(row) and not row[0].startswith("#")]
@@ -115,7 +117,7 @@ def _find_titles(path: Path, lines: list[str]) -> tuple[int, str, list[tuple[str
     """The number of the line that names the columns, its delimiter, and each name and unit."""
     for number, line in enumerate(lines[:_MAX_TITLE_ROWS], 1):
         for delimiter in _DELIMITERS:
-            titles = [_name_and_unit(cell) for cell in _split(line, delimiter)]
+            titles = [_name_and_unit(cell) for _, row in _split([line], delimiter) for cell in row]
             if any(set(pair) <= {name for name, _ in titles} for pair in _PAIRS):
                 return number, delimiter, titles
     raise RadarError(
@@ -124,10 +126,11 @@ def _find_titles(path: Path, lines: list[str]) -> tuple[int, str, list[tuple[str
     )
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    line = " ".join(line.split()) if delimiter == " " else line
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+def _split(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row's line number and cells."""
+    lines = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
 
 
 def _name_and_unit(title: str) -> tuple[str, str]:

@@ -1,0 +1,109 @@
+"""Small GPR files of every make, written byte by byte and independently of the readers."""
+
+import functools
+import operator
+import struct
+
+import numpy as np
+import segyio
+
+SCANS, SAMPLES = 6, 16
+
+
+def ramp(channels=1):
+    """Every value differs, so a wrong order or offset shows."""
+    return np.arange(SCANS * channels * SAMPLES).reshape(SCANS, channels, SAMPLES) - 40
+
+
+def sentence(body):
+    return f"${body}*{functools.reduce(operator.xor, body.encode()):02X}"
+
+
+def gga(clock="120000.00", position="4530.0000,S,07315.0000,W", quality=4, talker="GN"):
+    return sentence(f"{talker}GGA,{clock},{position},{quality},12,0.8,31.5,M,46.2,M,,")
+
+
+def mala(folder, suffix=".rd3", name="lane"):
+    path = folder / f"{name}{suffix}"
+    ramp(2).astype("<i2" if suffix == ".rd3" else "<i4").tofile(path)
+    path.with_suffix(".rad").write_text(
+        f"SAMPLES:{SAMPLES}\nFREQUENCY:8000.0\nSIGNAL POSITION:\nDISTANCE FLAG:1\n"
+        "DISTANCE INTERVAL: 0.025\nANTENNAS:1.2 GHz shielded\nANTENNA SEPARATION: 0.14\n"
+        f"TIMEWINDOW:2.0\nLAST TRACE:{2 * SCANS}\nNUMBER_OF_CH:2\nCH_X_OFFSETS:-0.1 0.1 \n"
+        "CH_Y_OFFSETS:2.58 0.044 \nTIME:14:30\n"
+    )
+    path.with_suffix(".cor").write_text(
+        "1\t2024-07-04\t23:59:59\t45.5\tS\t73.25\tW\t31.5\tM\t0.800\n"
+        "9\t2024-07-05\t00:00:01\t45.6\tS\t73.35\tW\t31.6\tM\t0.020\n"
+    )
+    path.with_suffix(".pos").write_text("UNITS:m\n1\t200.5\t100.5\t3.0\n6\t201.5\t100.75\t3.0\n")
+    return path
+
+
+def impulseradar(folder, bits=16, array=True):
+    for channel in range(2):
+        path = folder / f"road_001_A{channel + 1:02}.iprb"
+        ramp(2)[:, channel].astype(f"<i{bits // 8}").tofile(path)
+        place = f"CHANNELS: 2\nCH_X_OFFSET: {0.08 * channel}\nCH_Y_OFFSET: -0.5\n" if array else ""
+        path.with_suffix(".iprh").write_text(
+            f"HEADER VERSION: 20\nDATA VERSION: {bits}\nANTENNA: 800 MHz\nSAMPLES: {SAMPLES}\n"
+            f"ANTENNA SEPARATION: 0.090\nFREQUENCY: 8000\nLAST TRACE: {SCANS}\nTRIG SOURCE: wheel\n"
+            f"DISTANCE INTERVAL: 0.025\nUSER DISTANCE INTERVAL: 0.03\n{place}"
+        )
+    (folder / "road_001.cor").write_text(
+        "2\t2024-07-04\t10:00:00:250\t45.5\tN\t9.25\tE\t31.5\tM\t4\n"
+        "4\t2024-07-04\t10:00:00:450\t45.5\tN\t9.25\tE\t31.5\tM\t0\n"
+    )
+    return folder / "road_001_A01.iprb"
+
+
+def gssi(folder, bits=16, windows=(2.0,), code=1024):
+    blocks = bytearray(1024 * (len(windows) if code == 1024 else code))
+    for channel, window in enumerate(windows):
+        at = 1024 * channel
+        struct.pack_into("<HHHxxff", blocks, at + 2, code, SAMPLES, bits, 100, 40)
+        struct.pack_into("<f", blocks, at + 26, window)
+        struct.pack_into("<Hf", blocks, at + 52, len(windows), 6.25)
+    dtype, zero = {8: ("u1", 128), 16: ("<u2", 32768), 32: ("<i4", 0)}[bits]
+    path = folder / "FILE_001.DZT"
+    path.write_bytes(blocks + (ramp(len(windows)) + zero).astype(dtype).tobytes())
+    path.with_suffix(".DZG").write_text(f"$GSSIS,3,-1\n{gga()}\n\n")
+    return path
+
+
+def sensors_software(folder, dtype="<i2"):
+    path = folder / "LINE01.DT1"
+    with path.open("wb") as file:
+        for scan, trace in enumerate(ramp()):
+            numbers = [scan + 1, scan / 2, SAMPLES, 0, 0, np.dtype(dtype).itemsize] + [0] * 19
+            file.write(struct.pack("<25f28x", *numbers) + trace.astype(dtype).tobytes())
+    path.with_suffix(".HD").write_bytes(
+        f"1234\rNUMBER OF TRACES   = {SCANS} \rNUMBER OF PTS/TRC  = {SAMPLES} \r"
+        "TOTAL TIME WINDOW  = 2.0 \rSTEP SIZE USED     = 0.5 \rPOSITION UNITS     = ft \r"
+        "NOMINAL FREQUENCY  = 250.00 \rANTENNA SEPARATION = 1.0 \r".encode()
+    )
+    path.with_suffix(".GPS").write_text(f"Trace #2 at position 0.5\n{gga()}\n")
+    return path
+
+
+def segy(folder, endian="big", points=None, scalar=-1000, unit=1):
+    spec = segyio.spec()
+    spec.samples, spec.tracecount, spec.format, spec.endian = range(SAMPLES), SCANS, 5, endian
+    if points is None:
+        points = [(500_000_000 + 15 * scan, 20 * scan) for scan in range(SCANS)]
+    path = folder / "line.sgy"
+    field = segyio.TraceField
+    with segyio.create(str(path), spec) as file:
+        file.bin.update({segyio.BinField.Interval: 125})
+        for scan, (x, y) in enumerate(points):
+            file.trace[scan] = ramp()[scan, 0].astype(np.float32)
+            file.header[scan] = {
+                field.SourceX: x,
+                field.SourceY: y,
+                field.SourceGroupScalar: scalar,
+                field.CoordinateUnits: unit,
+            }
+    return path
+
+
+MAKERS = (mala, impulseradar, gssi, sensors_software, segy)
