@@ -22,6 +22,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise RadarError("; ".join(map(_explain, error.errors()))) from None
 
+    @classmethod
+    def of(cls: type[S], **values: Any) -> S:
+        """The constructor, for values whose types are not yet known to be right."""
+        return cls(**values)
+
     def only(self, group: type["Settings"]) -> dict[str, Any]:
         """The values that belong to `group`, as keyword arguments."""
         return self.model_dump(include=set(group.model_fields))

@@ -1,6 +1,5 @@
 """Outputs that appear whole or not at all, and never take an input's place."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -24,15 +23,18 @@ def check_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
 
 
 @contextmanager
-def atomic_output(output: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at; it becomes `output` if the block succeeds."""
+def atomic_output(output: Path, stage_in: Path | None = None) -> Iterator[Path]:
+    """Yield a path to write a file or folder at; it becomes `output` if the block succeeds.
+
+    The draft lies beside `output`, or in `stage_in`, which must be on the same file system.
+    """
     output.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=output.parent))
+    staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=stage_in or output.parent))
     try:
         draft = staging / output.name
         yield draft
         if draft.is_dir() and output.is_dir():  # a rename cannot replace a folder that has files
             output.rename(staging / f"{output.name}.replaced")
-        os.replace(draft, output)
+        draft.replace(output)
     finally:
         shutil.rmtree(staging, ignore_errors=True)

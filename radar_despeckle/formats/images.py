@@ -40,10 +40,10 @@ def read_image(path: Path) -> np.ndarray:
         raise RadarError(f"cannot read {path}: {cause}") from None
 
 
-def write_image(path: Path, image: np.ndarray) -> None:
+def write_image(path: Path, image: np.ndarray, stage_in: Path | None = None) -> None:
     """Write a grey or BGR image, whole or not at all."""
     suffix = path.suffix.lower()
     if image.dtype.name not in _PIXEL_TYPES.get(suffix, ()):
         raise RadarError(f"cannot write {path}: '{suffix}' does not hold {image.dtype}; use .tif")
-    with atomic_output(path) as draft:
+    with atomic_output(path, stage_in) as draft:
         draft.write_bytes(cv2.imencode(suffix, image)[1].data)

@@ -38,4 +38,5 @@ def recognise(image: np.ndarray) -> str | None:
         return "mulran" if bins == 3360 and year == 2019 else None
     if bins == 3768 and year == 2019:
         return "oxford"
-    return "boreas" if bins == 3360 and year in (2020, 2021) else None
+    before_upgrade, after = bins == 3360 and year in (2020, 2021), bins == 6848 and year >= 2021
+    return "boreas" if before_upgrade or after else None

@@ -69,8 +69,8 @@ def _motion_shift(
     """For each still cell: how many bins further out it was measured, at what bearing, and if."""
     bins = len(scan.counts)
     knots = -(-bins // _MOTION_STRIDE)
-    ranges = scan.first_range + ((np.arange(knots) + 0.5) * bins / knots - 0.5) * scan.bin_size
-    ranges, bearings = ranges.astype(np.float32)[:, None], bearings.astype(np.float32)
+    centres = scan.first_range + ((np.arange(knots) + 0.5) * bins / knots - 0.5) * scan.bin_size
+    ranges, bearings = centres.astype(np.float32)[:, None], bearings.astype(np.float32)
     angle = bearings * radians_per_turn(scan)
     measured, seen_at, seen = sighting(scan, ranges * np.cos(angle), ranges * np.sin(angle), twist)
     row_shift, turn, swept = (

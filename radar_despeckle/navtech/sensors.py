@@ -11,6 +11,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech import spoke_metadata
 from radar_despeckle.navtech.recognition import (
     NOMINAL_AZIMUTHS,
+    RADIATE_BINS,
     contradicts_radiate,
     near_nominal,
     recognise,
@@ -62,13 +63,16 @@ class _Layout:
     flags_validity: bool = False
     first_bin_centre: float = 0.5  # in bins
     range_offset: float = 0.0
+    working_bins: int = RADIATE_BINS  # in its usual scan
 
 
 _LAYOUTS = {
     "radiate": _Layout(0.173611, "middle"),
-    "oxford": _Layout(0.0432, "start", "always", flags_validity=True),
-    "boreas": _Layout(0.0596, "middle", "always", first_bin_centre=0.0, range_offset=-0.31),
-    "mulran": _Layout(0.0596, "end", "optional"),
+    "oxford": _Layout(0.0432, "start", "always", flags_validity=True, working_bins=942),
+    "boreas": _Layout(
+        0.0596, "middle", "always", first_bin_centre=0.0, range_offset=-0.31, working_bins=840
+    ),
+    "mulran": _Layout(0.0596, "end", "optional", working_bins=840),
     "navtech": _Layout(0.0, "end", "optional"),
     "image": _Layout(1.0, "middle"),
 }
@@ -80,6 +84,7 @@ class Sensor:
         self.name = settings.sensor
         self.is_polar = self.name != "image"
         self._layout = _LAYOUTS[self.name]
+        self.working_shape = self._layout.working_bins, NOMINAL_AZIMUTHS
         if not (settings.range_resolution or self._layout.bin_size):
             raise RadarError(
                 "sensor navtech needs range_resolution: the metres a bin, from the radar's "
@@ -97,7 +102,7 @@ class Sensor:
         counts, missing = _finite(cells)
         counts = cv2.transpose(counts) if azimuth_rows else np.ascontiguousarray(counts)
         spokes = counts.shape[1]
-        valid = counts.any(axis=0) if self.is_polar else np.ones(spokes, bool)
+        valid = np.asarray(counts.any(axis=0)) if self.is_polar else np.ones(spokes, bool)
         bearings, period = (np.arange(spokes) + 0.5) / spokes, self.settings.scan_period
         bin_size = self._layout.bin_size
         if records is not None:

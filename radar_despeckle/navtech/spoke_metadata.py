@@ -15,13 +15,17 @@ def read_metadata(image: np.ndarray) -> np.ndarray | None:
     written = records[is_written(records)]
     if len(written) < 2 or 2 * len(written) < np.count_nonzero(records["time"]):
         return None
-    return records if np.ptp(written["encoder"]) > 0 else None
+    advances = np.diff(written["encoder"].astype(int)) > 0
+    return records if advances.mean() > 0.5 else None
 
 
 def is_written(records: np.ndarray) -> np.ndarray:
-    """Which records hold a date since 2001 and a step that the encoder has."""
+    """Which records hold a step that the encoder has, and about the same date since 2001."""
     times = records["time"]
     dated = (times > 10**15) & (times < 10**16) | (times > 10**18)
+    if dated.any():
+        middle = np.median(times[dated])
+        dated &= abs(times - middle) < middle * 1e-8  # about 15 s, in either unit
     return dated & (records["encoder"] <= ENCODER_STEPS)
 
 

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-# The same test of a strong reflector as in the networks' training: its 3 x 3 mean stands this
-# far above its 13 x 13 mean, give or take the softness.
-_PEAK_HEIGHT, _PEAK_SOFTNESS = 15 / 255, 2 / 255
+# A strong reflector's 3 x 3 mean stands this far above its 13 x 13 mean, give or take the softness.
+_PEAK_HEIGHT, _PEAK_SOFTNESS = 18 / 255, 2 / 255
 
 
 def refine(values: np.ndarray, factor: int, bins: int) -> np.ndarray:
@@ -20,7 +19,7 @@ def refine_keeping_peaks(
 ) -> np.ndarray:
     """`clean`, the despeckled `coarse`, at the resolution of `measured`.
 
-    Averaging bins lowers a sharp peak, so strong reflectors get back the detail that it removed.
+    Averaging bins lowers a sharp peak, so strong reflectors keep their measured values.
     """
     if factor == 1:
         return clean

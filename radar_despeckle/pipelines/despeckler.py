@@ -23,13 +23,17 @@ class Despeckler:
         device: str = "auto",
         **settings: Any,
     ) -> None:
-        self.settings = DespecklerSettings(
+        self.settings = DespecklerSettings.of(
             sensor=sensor, model=str(model or ""), device=str(device), **settings
         )
         self.sensor = Sensor(self.settings)
         network = model_for(self.sensor, self.settings.model, "spnet")
         self._network = ScanNetwork(network, network, self.settings, self.sensor.is_polar)
         self.device = self._network.device
+
+    def warm_up(self) -> None:
+        """Make the first scan as quick as the rest."""
+        self._network.warm_up(self.sensor.working_shape)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         scan = self.sensor.unpack(image)

@@ -25,7 +25,7 @@ class EdgeMapper:
         device: str = "auto",
         **settings: Any,
     ) -> None:
-        self.settings = EdgeMapperSettings(
+        self.settings = EdgeMapperSettings.of(
             sensor=sensor, model=str(model or ""), device=str(device), **settings
         )
         self.sensor = Sensor(self.settings)
@@ -34,6 +34,10 @@ class EdgeMapper:
             raise RadarError(f"model '{model}' is an SP-Net, and only a DGGNet gives edges")
         self._network = ScanNetwork(network, network.edges, self.settings, self.sensor.is_polar)
         self.device = self._network.device
+
+    def warm_up(self) -> None:
+        """Make the first scan as quick as the rest."""
+        self._network.warm_up(self.sensor.working_shape)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         scan = self.sensor.unpack(image)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from radar_despeckle.navtech.sensors import SensorSettings
+from radar_despeckle.settings import Settings
 
 
 class NetworkSettings(SensorSettings):
@@ -24,10 +25,13 @@ class DespecklerSettings(NetworkSettings):
     )
 
 
-class EdgeMapperSettings(NetworkSettings):
-    model: str = Field(
-        default="", description="A bundled DGGNet's name or a path. Empty takes the sensor's."
-    )
+class EdgeSettings(Settings):
     edge_gain: float = Field(
         default=3.0, gt=0, le=100, description="Output counts for each count of gradient."
+    )
+
+
+class EdgeMapperSettings(EdgeSettings, NetworkSettings):
+    model: str = Field(
+        default="", description="A bundled DGGNet's name or a path. Empty takes the sensor's."
     )

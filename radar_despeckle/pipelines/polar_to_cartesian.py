@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from radar_despeckle.navtech.motion import Twist
 from radar_despeckle.navtech.rectify import rectify
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+from radar_despeckle.pixels import as_grey
 
 MAX_SIZE, MAX_AUTOMATIC_SIZE = 5760, 4096
 
@@ -39,7 +40,7 @@ class PolarToCartesian:
     """
 
     def __init__(self, sensor: str = "radiate", **settings: Any) -> None:
-        self.settings = CartesianSettings(sensor=sensor, **settings)
+        self.settings = CartesianSettings.of(sensor=sensor, **settings)
         self.sensor = Sensor(self.settings)
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to convert")
@@ -71,3 +72,10 @@ class PolarToCartesian:
             )
         size = size or max(round(diameter / resolution), 1)
         return Grid(size, resolution, self.settings.min_range)
+
+
+def cartesian_view(**settings: Any) -> Callable[[np.ndarray, Twist], np.ndarray]:
+    """`PolarToCartesian`, or for the sensor `image`, which is Cartesian already, no conversion."""
+    if settings["sensor"] == "image":
+        return lambda image, _: as_grey(image)
+    return PolarToCartesian(**settings)

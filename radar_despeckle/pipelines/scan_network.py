@@ -30,6 +30,11 @@ class ScanNetwork:
         self._run = make_runtime(network, forward, device, reduced=settings.precision == "auto")
         self._stride, self._wraps = network.stride, wraps
 
+    def warm_up(self, shape: tuple[int, int]) -> None:
+        """Pay the first calls' cost now. On CUDA, the second call captures the graph."""
+        for _ in range(2):
+            self(np.zeros(shape, np.float32))
+
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """The network's output for float32 range x azimuth values."""
         rows, columns = values.shape

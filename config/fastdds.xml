@@ -1,0 +1,1 @@
+../radar_despeckle/nodes/fastdds.xml

@@ -1,0 +1,116 @@
+"""The radar pipeline, on live topics or on a recording."""
+
+import subprocess
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_path
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.substitutions import TextSubstitution
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import ExecutableInPackage
+
+PACKAGE = "radar_despeckle"
+CONFIG = get_package_share_path(PACKAGE) / "config"
+PROCESSING = ("navtech_converter", "despeckler", "edge_mapper", "detector")
+
+TEXTS = {
+    "source": ("", "A data set, folder, bag or 'simulator' to play. Empty waits for topics."),
+    "params_file": (str(CONFIG / "pipeline.yaml"), "The nodes' parameters."),
+    "namespace": ("", "For the nodes and their topics."),
+}
+OVERRIDES = {  # where one is empty, params_file decides
+    "sensor": "radiate, oxford, boreas, mulran, navtech or image. A source's files may say.",
+    "range_resolution": "Metres a range bin, which the sensor navtech needs.",
+    "scan_topic": "The raw polar scans.",
+    "fix_topic": "The GNSS fixes.",
+    "motion_topic": "Odometry or a twist, for motion compensation.",
+    "device": "auto, cpu, cuda or cuda:N.",
+}
+SWITCHES = {
+    "composed": ("true", "Run the radar's nodes in one process."),
+    "loop": ("false", "Play the source again and again."),
+    "use_sim_time": ("false", "Follow /clock."),
+    "rviz": ("false", "Open rviz2 on the raw, despeckled and edge images."),
+    "publish_tf": ("false", "Publish base_link to radar as identity. A real vehicle owns that."),
+}
+
+
+def sensor_of(context, source, scan_topic):
+    """The sensor that the source's files name, or '' if they name none."""
+    program = ExecutableInPackage("radar-despeckle", PACKAGE).perform(context)
+    command = [program, "identify", f"--scan-topic={scan_topic}", "--", source]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def stop_if_failed(event, context):
+    return (
+        Shutdown(reason="a node failed") if event.returncode and not context.is_shutdown else None
+    )
+
+
+def nodes(context):
+    given = context.launch_configurations
+    on = {name: given[name].lower() == "true" for name in SWITCHES}
+    source = given["source"] and str(Path(given["source"]).expanduser())
+    params_file = Path(given["params_file"]).expanduser()
+    if not params_file.is_file():
+        raise FileNotFoundError(f"params_file {params_file} does not exist")
+    shared = {name: given[name] for name in OVERRIDES if given[name]}
+    if source and "sensor" not in shared:
+        shared["sensor"] = sensor_of(context, source, given["scan_topic"])
+
+    def node(name, **own):
+        values = {
+            key: ParameterValue(
+                [TextSubstitution(text=value)],
+                value_type=float if key == "range_resolution" else str,
+            )
+            if isinstance(value, str)
+            else value
+            for key, value in {**shared, "use_sim_time": on["use_sim_time"], **own}.items()
+            if value
+        }
+        return Node(
+            package=PACKAGE,
+            executable=f"{name}_node",
+            namespace=given["namespace"],
+            parameters=[params_file, values],
+            output="screen",
+            on_exit=stop_if_failed,
+        )
+
+    actions = [node(name) for name in (["pipeline"] if on["composed"] else PROCESSING)]
+    if source:
+        actions.append(node("player", source=source, loop=on["loop"], wait_for_nodes=3))
+    if on["publish_tf"]:
+        frames = ["--frame-id", "base_link", "--child-frame-id", "radar"]
+        actions.append(
+            Node(package="tf2_ros", executable="static_transform_publisher", arguments=frames)
+        )
+    if on["rviz"]:
+        actions.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=given["namespace"],
+                arguments=["-d", str(CONFIG / "pipeline.rviz")],
+                parameters=[{"use_sim_time": on["use_sim_time"]}],
+            )
+        )
+    return actions
+
+
+def generate_launch_description():
+    texts = {**TEXTS, **{name: ("", about) for name, about in OVERRIDES.items()}}
+    arguments = [
+        DeclareLaunchArgument(
+            name,
+            default_value=default,
+            description=about,
+            choices=["true", "false", "True", "False"] if name in SWITCHES else None,
+        )
+        for name, (default, about) in {**texts, **SWITCHES}.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])

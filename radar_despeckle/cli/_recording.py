@@ -1,0 +1,39 @@
+"""What the commands that read scans share."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from radar_despeckle.formats.recordings import first_scan, open_recording, sensor_of
+from radar_despeckle.formats.records import Recording
+from radar_despeckle.navtech.sensors import Sensor, SensorName
+from radar_despeckle.pipelines.batch import Batch
+from radar_despeckle.pipelines.enhancer import EnhanceSettings
+
+# Not required to exist, because `simulator` is a recording too.
+recording_argument = click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
+sensor_option = click.option(
+    "--sensor",
+    type=click.Choice(get_args(SensorName)),
+    help="What made the scans. Needed only where the files do not say.",
+)
+scan_topic_option = click.option(
+    "--scan-topic", default="", help="In a bag with several image topics, the one with the scans."
+)
+resume_option = click.option("--resume", is_flag=True, help="Carry on with an interrupted run.")
+
+
+def open_input(source: Path, sensor: str | None, scan_topic: str = "") -> tuple[Recording, str]:
+    """The recording, and the name of its sensor."""
+    recording = open_recording(source, scan_topic)
+    return recording, sensor or sensor_of(recording)
+
+
+def batch_of(
+    recording: Recording, output: Path, overwrite: bool, resume: bool, **values: Any
+) -> Batch:
+    """The run, refused at once if the sensor's settings fit none of the first scans."""
+    settings = EnhanceSettings(**values)
+    first_scan(recording, check=Sensor(settings).unpack)
+    return Batch(recording, output, settings, overwrite, resume)

@@ -1,0 +1,57 @@
+import importlib.util
+from pathlib import Path
+
+import click
+
+from radar_despeckle.cli._options import settings_options
+from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats import simulated_drive
+from radar_despeckle.formats.images import write_image
+from radar_despeckle.pipelines.network_settings import NetworkSettings
+
+
+@click.command("demo")
+@click.option(
+    "--source",
+    type=click.Path(path_type=Path),
+    default=simulated_drive.NAME,
+    help="A recording to play instead of the simulated drive.",
+)
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="demo_output",
+    show_default=True,
+    help="The folder for the pictures. Those of an earlier demo are replaced.",
+)
+@click.option(
+    "--scans", type=click.IntRange(1), default=20, show_default=True, help="Most scans to play."
+)
+@sensor_option
+@scan_topic_option
+@settings_options(
+    NetworkSettings, without=set(NetworkSettings.model_fields) - {"device", "range_resolution"}
+)
+def command(
+    source: Path, output: Path, scans: int, sensor: str | None, scan_topic: str, **settings: object
+) -> None:
+    """Run the real nodes on a simulated drive, and write a before and after picture."""
+    if importlib.util.find_spec("rclpy") is None:
+        raise RadarError(
+            'the demo needs ROS 2: source it, or run pip install ".[ros]" in the clone'
+        )
+    from radar_despeckle.nodes.demo import run_radar_demo
+
+    recording, name = open_input(source, sensor, scan_topic)
+    scans = min(scans, len(recording))
+    click.echo(f"Playing {scans} {name} scans through the nodes...")
+    result = run_radar_demo(recording, NetworkSettings.of(sensor=name, **settings), scans)
+    write_image(output / "radar.png", result.picture)
+    for topic, latencies in result.latencies.items():
+        middle = sorted(latencies)[len(latencies) // 2]
+        click.echo(
+            f"{topic}: {len(latencies)} of {scans}, latency {1000 * middle:.0f} ms median, "
+            f"{1000 * max(latencies):.0f} ms worst"
+        )
+    click.echo(f"Wrote {output / 'radar.png'}")

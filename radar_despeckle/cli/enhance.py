@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
+from radar_despeckle.cli._recording import (
+    batch_of,
+    recording_argument,
+    resume_option,
+    scan_topic_option,
+    sensor_option,
+)
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.recordings import BAG_SUFFIXES, open_recording, sensor_of
+from radar_despeckle.pipelines.enhance_to_files import enhance_to_dataset, enhance_to_folders
+from radar_despeckle.pipelines.enhance_to_video import enhance_to_video
+from radar_despeckle.pipelines.enhancer import EnhanceSettings
+
+_BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
+
+
+@click.command("enhance")
+@recording_argument
+@output_argument
+@click.option(
+    "--to",
+    type=click.Choice(["images", "dataset", "bag", "video"]),
+    help="What to write. By default a bag for .bag, .db3 and .mcap, a video for .mp4, else images.",
+)
+@sensor_option
+@scan_topic_option
+@click.option("--motion-topic", default="", help="A bag's odometry or twist, to compensate with.")
+@click.option("--namespace", default="", help="Where to put our topics in a bag.")
+@overwrite_option
+@resume_option
+@settings_options(EnhanceSettings, without=["sensor"])
+def command(
+    source: Path,
+    output: Path,
+    to: str | None,
+    sensor: str | None,
+    scan_topic: str,
+    motion_topic: str,
+    namespace: str,
+    **options: Any,
+) -> None:
+    """Despeckle a recording and map its edges.
+
+    INPUT is a RADIATE, Oxford, Boreas or MulRan sequence, a folder of scans, one scan, a ROS 1 or
+    ROS 2 bag, or `simulator`. OUTPUT gets polar/, cartesian/ and edges/, or is what --to says.
+    """
+    to = to or _BY_SUFFIX.get(output.suffix.lower(), "images")
+    if to == "video" and output.suffix.lower() != ".mp4":
+        raise RadarError(f"a video's name ends in .mp4, and {output} does not")
+    recording = open_recording(source, scan_topic, motion_topic)
+    options["compensate_motion"] |= bool(motion_topic)
+    batch = batch_of(recording, output, sensor=sensor or sensor_of(recording), **options)
+    if to == "bag":
+        from radar_despeckle.pipelines.enhance_to_bag import enhance_to_bag
+
+        enhance_to_bag(batch, namespace)
+    else:
+        jobs = {
+            "images": enhance_to_folders,
+            "dataset": enhance_to_dataset,
+            "video": enhance_to_video,
+        }
+        jobs[to](batch)
+    click.echo(f"Enhanced {len(recording)} {batch.settings.sensor} scan(s) to {output}")

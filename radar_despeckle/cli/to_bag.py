@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from radar_despeckle.cli._options import overwrite_option
+from radar_despeckle.cli._recording import (
+    open_input,
+    recording_argument,
+    scan_topic_option,
+    sensor_option,
+)
+from radar_despeckle.pipelines.batch import progress
+
+
+@click.command("to-bag")
+@recording_argument
+@click.argument("bag", type=click.Path(path_type=Path))
+@sensor_option
+@scan_topic_option
+@overwrite_option
+def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwrite: bool) -> None:
+    """Convert a recording, with its GNSS and IMU, to a bag.
+
+    BAG becomes a sqlite3 bag folder for Humble and later, unless it ends in .mcap, .db3 or .bag.
+    """
+    from radar_despeckle.formats.bags.codec import Message
+    from radar_despeckle.formats.bags.stream import message_stream
+    from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
+
+    recording, name = open_input(source, sensor, scan_topic)
+    check_bag_output(bag, recording.files(), overwrite)
+
+    def messages() -> Iterator[Message]:
+        with progress(recording) as bar:
+            for message, frame in message_stream(recording, codec_for(bag), name):
+                bar.update(frame is not None)
+                yield message
+
+    write_bag(bag, messages())
+    recording.raise_failures()
+    click.echo(f"Wrote {len(recording)} {name} scan(s) to {bag}")

@@ -1,0 +1,144 @@
+"""Serialised ROS messages, made without ROS."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from rosbags.interfaces import Qos
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from radar_despeckle import topics
+from radar_despeckle.formats.message_fields import (
+    POINT_FIELDS,
+    cloud_fields,
+    image_fields,
+    time_fields,
+)
+from radar_despeckle.formats.records import Fix, Imu, Velocity
+
+IMAGE, STRING = "sensor_msgs/msg/Image", "std_msgs/msg/String"
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: str
+    latched: bool = False
+    # A topic copied from a bag keeps these. Empty ones come from the standard types.
+    definition: str = field(default="", compare=False)
+    digest: str = field(default="", compare=False)
+    qos: Sequence[Qos] = field(default=(), compare=False)
+
+
+class Message(NamedTuple):
+    topic: Topic
+    time: int
+    data: bytes | memoryview
+
+
+@cache
+def standard_types(ros1: bool) -> Typestore:
+    """Humble's, for ROS 2: the messages that we use are the same in later releases."""
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    if ros1:  # rosbags' Noetic types lack it
+        name = "tf2_msgs/msg/TFMessage"
+        store.register({name: standard_types(False).fielddefs[name]})
+    return store
+
+
+class Codec:
+    """Makes `Message`s in ROS 1's serialisation, or in ROS 2's."""
+
+    def __init__(self, ros1: bool = False) -> None:
+        self.ros1 = ros1
+        self.types = standard_types(ros1)
+
+    def decode(self, message: Message) -> Any:
+        deserialize = self.types.deserialize_ros1 if self.ros1 else self.types.deserialize_cdr
+        return deserialize(message.data, message.topic.type)
+
+    def image(self, topic: str, stamp: int, frame_id: str, image: np.ndarray) -> Message:
+        fields, data = image_fields(image)
+        return self._stamped(topic, IMAGE, stamp, frame_id, data=data, **fields)
+
+    def cloud(self, topic: str, stamp: int, frame_id: str, points: np.ndarray) -> Message:
+        fields, data = cloud_fields(points)
+        layout = [self._new("sensor_msgs/msg/PointField", **each) for each in POINT_FIELDS]
+        kind = "sensor_msgs/msg/PointCloud2"
+        return self._stamped(topic, kind, stamp, frame_id, fields=layout, data=data, **fields)
+
+    def fix(self, fix: Fix) -> Message:
+        latitude, longitude, altitude = fix.position
+        known = fix.covariance is not None and any(fix.covariance)
+        return self._stamped(
+            topics.FIX,
+            "sensor_msgs/msg/NavSatFix",
+            fix.stamp,
+            topics.GNSS_FRAME,
+            # Receivers write 0, 0 when they have no fix.
+            status=self._new("sensor_msgs/msg/NavSatStatus", 0 if latitude or longitude else -1, 1),
+            latitude=latitude,
+            longitude=longitude,
+            altitude=altitude,
+            position_covariance=np.array(fix.covariance if known else [0] * 9, float),
+            position_covariance_type=3 if known else 0,
+        )
+
+    def imu(self, imu: Imu) -> Message:
+        covariances = np.array(imu.covariances, float).reshape(3, 9)
+        parts = imu.orientation, imu.angular_velocity, imu.acceleration
+        covariances[[part is None for part in parts], 0] = -1  # the message's mark for "not given"
+        return self._stamped(
+            topics.IMU,
+            "sensor_msgs/msg/Imu",
+            imu.stamp,
+            topics.IMU_FRAME,
+            orientation=self._quaternion(imu.orientation),
+            orientation_covariance=covariances[0],
+            angular_velocity=self._vector(imu.angular_velocity),
+            angular_velocity_covariance=covariances[1],
+            linear_acceleration=self._vector(imu.acceleration),
+            linear_acceleration_covariance=covariances[2],
+        )
+
+    def velocity(self, velocity: Velocity) -> Message:
+        forward, left, yaw_rate = velocity.twist
+        linear, angular = self._vector((forward, left, 0)), self._vector((0, 0, yaw_rate))
+        twist = self._new("geometry_msgs/msg/Twist", linear, angular)
+        kind = "geometry_msgs/msg/TwistStamped"
+        return self._stamped(topics.TWIST, kind, velocity.stamp, topics.VEHICLE_FRAME, twist=twist)
+
+    def identity_transform(self, stamp: int, parent: str, child: str) -> Message:
+        transform = self._new("geometry_msgs/msg/Transform", self._vector(), self._quaternion())
+        header = self._header(stamp, parent)
+        stamped = self._new("geometry_msgs/msg/TransformStamped", header, child, transform)
+        topic = Topic("/tf_static", "tf2_msgs/msg/TFMessage", latched=True)
+        return self._message(topic, stamp, transforms=[stamped])
+
+    def sensor_name(self, stamp: int, sensor: str) -> Message:
+        return self._message(Topic(f"/{topics.SENSOR}", STRING, latched=True), stamp, data=sensor)
+
+    def _new(self, kind: str, *values: Any, **fields: Any) -> Any:
+        return self.types.types[kind](*values, **fields)
+
+    def _vector(self, values: Sequence[float] | None = None) -> Any:
+        return self._new("geometry_msgs/msg/Vector3", *(values or (0, 0, 0)))
+
+    def _quaternion(self, values: Sequence[float] | None = None) -> Any:
+        return self._new("geometry_msgs/msg/Quaternion", *(values or (0, 0, 0, 1)))
+
+    def _header(self, stamp: int, frame_id: str) -> Any:
+        time = self._new("builtin_interfaces/msg/Time", **time_fields(stamp))
+        sequence = {"seq": 0} if self.ros1 else {}
+        return self._new("std_msgs/msg/Header", stamp=time, frame_id=frame_id, **sequence)
+
+    def _stamped(self, topic: str, kind: str, stamp: int, frame_id: str, **fields: Any) -> Message:
+        header = self._header(stamp, frame_id)
+        return self._message(Topic(f"/{topic}", kind), stamp, header=header, **fields)
+
+    def _message(self, topic: Topic, time: int, **fields: Any) -> Message:
+        serialize = self.types.serialize_ros1 if self.ros1 else self.types.serialize_cdr
+        return Message(topic, time, serialize(self._new(topic.type, **fields), topic.type))

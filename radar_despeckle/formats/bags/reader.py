@@ -1,0 +1,150 @@
+"""A ROS 1, sqlite3 or MCAP bag, as a recording."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import Connection, ConnectionExtRosbag1, QosDurability
+
+from radar_despeckle import topics
+from radar_despeckle.errors import RadarError, one_line
+from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
+from radar_despeckle.formats.bags.translation import Convert, translate
+from radar_despeckle.formats.message_fields import (
+    MOTION_TYPES,
+    decode_image,
+    decode_twist,
+    header_stamp,
+)
+from radar_despeckle.formats.records import Frame, Recording, Velocity
+from radar_despeckle.pixels import as_grey
+
+_DRIVER_TOPICS = ("/b_scan_image", "/b_scan_image_data", "/Navtech/Polar", "/fft/image")
+
+
+class Bag(Recording):
+    def __init__(self, path: Path, scan_topic: str = "", motion_topic: str = "") -> None:
+        super().__init__(path)
+        self._codec = Codec(ros1=path.is_file() and path.suffix.lower() == ".bag")
+        self._motion_topic = motion_topic
+        with self._open() as reader:
+            connections = list(reader.connections)
+        self._topics = {_topic(connection) for connection in connections}
+        usual = (f"/{topics.POLAR}", *_DRIVER_TOPICS)
+        self.scan_topic = self._choose("scan", scan_topic, [IMAGE], usual)
+        self._scans = sum(c.msgcount for c in connections if c.topic == self.scan_topic)
+        if not self._scans:
+            raise RadarError(f"{path} holds no message on {self.scan_topic}")
+        self.sensor = self._stated_sensor()
+
+    def __len__(self) -> int:
+        return self._scans
+
+    def choices(self) -> dict[str, str]:
+        return {"scan_topic": self.scan_topic, "motion_topic": self._motion_topic}
+
+    def frames(self) -> Iterator[Frame]:
+        for index, message in enumerate(self._read([self.scan_topic])):
+            yield self.frame(message, index, self._codec)
+
+    def frame(self, message: Message, index: int, codec: Codec) -> Frame:
+        """The bag's `index`th scan. Stamps can repeat, so its name has both."""
+        try:
+            image = self._decode(message, codec)
+        except RadarError as error:
+            return Frame(f"{index + 1:06}_{message.time}.png", message.time, partial(_raise, error))
+        stamp = header_stamp(image.header)
+        suffix = ".tif" if "FC" in image.encoding else ".png"
+        name = f"{index + 1:06}_{stamp}{suffix}"
+        return Frame(name, stamp, lambda: as_grey(decode_image(image)), image.header.frame_id)
+
+    def velocities(self) -> Iterator[Velocity]:
+        topic = self._choose("motion", self._motion_topic, MOTION_TYPES, (f"/{topics.TWIST}",))
+        for message in self._read([topic]):
+            with self.skipping_failure():
+                motion = self._decode(message, self._codec)
+                stamp = header_stamp(motion.header) if hasattr(motion, "header") else message.time
+                yield Velocity(stamp, decode_twist(motion))
+
+    def topics_for(self, codec: Codec) -> list[Topic]:
+        return [topic for topic, _ in self._translations(codec).values()]
+
+    def messages(self, codec: Codec) -> Iterator[Message]:
+        """Everything in the bag, in `codec`'s serialisation."""
+        translations = self._translations(codec)
+        for message in self._read():
+            topic, convert = translations[message.topic]
+            with self.skipping_failure(), self._naming_damage(message):
+                yield Message(topic, message.time, convert(message.data))
+
+    def _translations(self, codec: Codec) -> dict[Topic, tuple[Topic, Convert]]:
+        if codec.ros1 == self._codec.ros1:
+            return {topic: (topic, lambda data: data) for topic in self._topics}
+        with self._naming_damage():
+            return {topic: translate(topic, codec.ros1) for topic in self._topics}
+
+    def _read(self, names: Collection[str] = ()) -> Iterator[Message]:
+        with self._open() as reader:
+            wanted = [c for c in reader.connections if not names or c.topic in names]
+            known = {connection.id: _topic(connection) for connection in wanted}
+            for connection, time, data in reader.messages(wanted):
+                yield Message(known[connection.id], time, data)
+
+    def _decode(self, message: Message, codec: Codec) -> Any:
+        with self._naming_damage(message):
+            return codec.decode(message)
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        kind = rosbag1.Reader if self._codec.ros1 else rosbag2.Reader
+        with self._naming_damage(), kind(self.path) as reader:
+            yield reader
+
+    @contextmanager
+    def _naming_damage(self, message: Message | None = None) -> Iterator[None]:
+        try:
+            yield
+        except RadarError:
+            raise
+        except Exception as error:  # each storage, compression and parser has its own
+            part = f"{message.topic.name} at {message.time} in " if message else ""
+            raise RadarError(f"cannot read {part}{self.path}: {one_line(error)}") from None
+
+    def _choose(self, role: str, name: str, types: Collection[str], usual: tuple[str, ...]) -> str:
+        """The topic that was named, or else the only usual one, or the only one of these types."""
+        fitting = sorted({topic.name for topic in self._topics if topic.type in types})
+        if name:
+            chosen = [topic for topic in fitting if topic.lstrip("/") == name.lstrip("/")]
+        else:
+            chosen = [t for t in fitting if f"/{t}".endswith(usual)] or fitting
+        if len(chosen) == 1:
+            return chosen[0]
+        if not fitting:
+            raise RadarError(f"{self.path} has no {role} topic: none is {' or '.join(types)}")
+        problem = f"has no {role} topic {name}" if name else f"has several possible {role} topics"
+        raise RadarError(f"{self.path} {problem}: set the {role} topic to {' or '.join(fitting)}")
+
+    def _stated_sensor(self) -> str | None:
+        label = self.scan_topic.removesuffix(topics.POLAR) + topics.SENSOR
+        if any((topic.name, topic.type) == (label, STRING) for topic in self._topics):
+            for message in self._read([label]):
+                return self._decode(message, self._codec).data
+        return "navtech" if f"/{self.scan_topic}".endswith(_DRIVER_TOPICS) else None
+
+
+def _topic(connection: Connection) -> Topic:
+    extra = connection.ext
+    if isinstance(extra, ConnectionExtRosbag1):
+        qos, latched = [], bool(extra.latching)
+    else:
+        qos = extra.offered_qos_profiles
+        latched = bool(qos) and all(q.durability == QosDurability.TRANSIENT_LOCAL for q in qos)
+    definition = connection.msgdef.data
+    return Topic(connection.topic, connection.msgtype, latched, definition, connection.digest, qos)
+
+
+def _raise(error: RadarError) -> NoReturn:
+    raise error

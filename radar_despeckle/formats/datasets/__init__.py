@@ -1,0 +1,1 @@
+"""The public scanning-radar data sets, one to a module."""

@@ -1,0 +1,63 @@
+"""Opens whatever holds scans, and says which sensor made them."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats import simulated_drive
+from radar_despeckle.formats.datasets.boreas import Boreas
+from radar_despeckle.formats.datasets.mulran import Mulran
+from radar_despeckle.formats.datasets.oxford import Oxford
+from radar_despeckle.formats.datasets.radiate import Radiate
+from radar_despeckle.formats.image_folder import ImageFolder
+from radar_despeckle.formats.images import is_image
+from radar_despeckle.formats.records import Recording
+from radar_despeckle.navtech.recognition import recognise
+
+BAG_SUFFIXES = (".bag", ".db3", ".mcap")
+
+
+def open_recording(path: Path, scan_topic: str = "", motion_topic: str = "") -> Recording:
+    """A data set's sequence, radar folder or scan; a folder of images; a bag; or `simulator`."""
+    if not path.exists():
+        if str(path) == simulated_drive.NAME:
+            return simulated_drive.SimulatedDrive()
+        raise RadarError(f"{path} does not exist")
+    if (path / "metadata.yaml").is_file() or path.is_file() and path.suffix.lower() in BAG_SUFFIXES:
+        from radar_despeckle.formats.bags.reader import Bag  # slow to import
+
+        return Bag(path, scan_topic, motion_topic)
+    if path.is_file() and not is_image(path):
+        raise RadarError(f"{path} is not an image (PNG, TIFF, JPEG, BMP, PGM) or a bag")
+    for layout in (Radiate, Oxford, Boreas, Mulran):
+        if dataset := layout.find(path):
+            return dataset
+    folder = path.parent if path.is_file() else path
+    return ImageFolder(path, folder, folder)
+
+
+def first_scan(recording: Recording, check: Callable[[np.ndarray], object] = len) -> np.ndarray:
+    """The first scan that can be read, and that `check` does not refuse."""
+    failure = None
+    for frame in islice(recording.frames(), 100):
+        try:
+            image = frame.read()
+            check(image)
+            return image
+        except RadarError as error:
+            failure = failure or error
+    raise RadarError(str(failure))
+
+
+def sensor_of(recording: Recording) -> str:
+    """The sensor that the layout or the scans' own metadata names. A scale is never guessed."""
+    sensor = recording.sensor or recognise(first_scan(recording))
+    if sensor is None:
+        raise RadarError(
+            f"{recording.path} does not say which sensor made it: pass --sensor radiate, oxford, "
+            "boreas, mulran, navtech or image"
+        )
+    return sensor

@@ -1,0 +1,117 @@
+"""Starts the nodes as a launch file would, and watches their topics from another process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+
+from radar_despeckle import topics
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.message_fields import decode_image, header_stamp
+from radar_despeckle.formats.pictures import side_by_side
+from radar_despeckle.formats.recordings import first_scan
+from radar_despeckle.formats.records import Recording
+from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.nodes.runner import use_large_image_profile
+from radar_despeckle.pipelines.network_settings import NetworkSettings
+
+_SHOWN = topics.CARTESIAN, topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN
+_START_SECONDS, _QUIET_SECONDS = 120.0, 5.0
+
+
+class RadarDemo(NamedTuple):
+    picture: np.ndarray
+    latencies: dict[str, list[float]]  # seconds from a scan's arrival here to each result's
+
+
+def run_radar_demo(recording: Recording, settings: NetworkSettings, scans: int) -> RadarDemo:
+    sensor = Sensor(settings)
+    full_scale = sensor.unpack(first_scan(recording, sensor.unpack)).full_scale
+    scan_topic = recording.choices().get("scan_topic", topics.POLAR)
+    arrivals: dict[str, dict[int, float]] = {topic: {} for topic in (scan_topic, *_SHOWN)}
+    images: dict[int, dict[str, Image]] = {}
+
+    def receive(topic: str, message: Image) -> None:
+        stamp = header_stamp(message.header)
+        arrivals[topic][stamp] = time.monotonic()
+        images.setdefault(stamp, {})[topic] = message
+        if len(images[stamp]) == len(arrivals):  # only the latest whole set is shown
+            for earlier in [other for other in images if other < stamp]:
+                del images[earlier]
+
+    def over() -> bool:
+        latest = max((t for times in arrivals.values() for t in times.values()), default=np.inf)
+        complete = all(len(times) >= scans for times in arrivals.values())
+        return complete or time.monotonic() > latest + _QUIET_SECONDS
+
+    with demo_node() as node, ExitStack() as stack:
+        for topic in arrivals:
+            node.create_subscription(Image, topic, partial(receive, topic), 10)
+        shared = settings.model_dump(exclude_defaults=True) | {"scan_topic": scan_topic}
+        playing = {"source": str(recording.path), "scan_topic": scan_topic, "wait_for_nodes": 4}
+        pipeline = stack.enter_context(node_process("pipeline", shared))
+        spin_until(node, [pipeline], lambda: node.count_subscribers(scan_topic) > 3, _START_SECONDS)
+        player = stack.enter_context(node_process("player", playing))
+        spin_until(node, [pipeline, player], over, _START_SECONDS + 10 * scans)
+    whole = [group for group in images.values() if len(group) == len(arrivals)]
+    if not whole:
+        raise RadarError("no scan came back through all the nodes; their messages are above")
+    sent = dict(list(arrivals[scan_topic].items())[:scans])
+    raw, despeckled, edges = (decode_image(whole[0][topic]) for topic in _SHOWN)
+    return RadarDemo(
+        side_by_side(raw, despeckled, edges, full_scale),
+        {f"/{n}": [t - sent[s] for s, t in arrivals[n].items() if s in sent] for n in _SHOWN},
+    )
+
+
+@contextmanager
+def demo_node() -> Iterator[Node]:
+    """A node on this machine only, in a domain where made-up data cannot reach a real vehicle."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    domains = [str(n) for n in range(215, 231) if str(n) != os.environ.get("ROS_DOMAIN_ID")]
+    os.environ["ROS_DOMAIN_ID"] = domains[os.getpid() % len(domains)]
+    use_large_image_profile()
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node("demo")
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+@contextmanager
+def node_process(name: str, parameters: dict[str, Any]) -> Iterator[subprocess.Popen]:
+    command = [sys.executable, "-m", f"radar_despeckle.nodes.{name}", "--ros-args"]
+    for key, value in parameters.items():
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]  # JSON is YAML
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def spin_until(
+    node: Node, processes: list[subprocess.Popen], done: Callable[[], bool], seconds: float
+) -> None:
+    deadline = time.monotonic() + seconds
+    while not done():
+        rclpy.spin_once(node, timeout_sec=0.1)
+        if any(process.poll() for process in processes):
+            raise RadarError("a node stopped; its message is above")
+        if time.monotonic() > deadline:
+            raise RadarError(f"the nodes did not answer within {seconds:.0f} s")

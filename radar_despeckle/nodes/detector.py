@@ -1,0 +1,48 @@
+"""Publishes the reflectors in each raw or despeckled scan as a point cloud."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import Header
+
+from radar_despeckle import topics
+from radar_despeckle.nodes.messages import cloud_message
+from radar_despeckle.nodes.qos import MatchingSubscription
+from radar_despeckle.nodes.runner import run
+from radar_despeckle.nodes.scan_node import ScanNode
+from radar_despeckle.nodes.settings import DetectorNodeSettings
+from radar_despeckle.pipelines.detector import Detector, DetectorSettings
+
+
+class DetectorNode(ScanNode[DetectorNodeSettings]):
+    def __init__(self, node_name: str = "detector", **kwargs: Any) -> None:
+        super().__init__(
+            node_name, DetectorNodeSettings, {topics.DETECTIONS: PointCloud2}, **kwargs
+        )
+
+    def configure(self, settings: DetectorNodeSettings) -> None:
+        self._detect = Detector(**settings.only(DetectorSettings))
+
+    def subscribe(
+        self, settings: DetectorNodeSettings, callback: Callable[[bytes], None]
+    ) -> MatchingSubscription:
+        if not settings.despeckled:
+            return super().subscribe(settings, callback)
+        # Listening makes the despeckler work, so it waits until someone wants detections.
+        return MatchingSubscription(
+            self, Image, topics.DESPECKLED_POLAR, callback, wanted=self.wants, poll_seconds=0.1
+        )
+
+    def process(self, image: np.ndarray, header: Header) -> None:
+        points = self._detect(image, self.twist(header))
+        self.outputs[topics.DETECTIONS].publish(cloud_message(points, header))
+
+
+def main() -> None:
+    run(DetectorNode)
+
+
+if __name__ == "__main__":
+    main()

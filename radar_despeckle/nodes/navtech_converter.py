@@ -1,0 +1,34 @@
+"""Polar scans to bird's-eye images."""
+
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from radar_despeckle import topics
+from radar_despeckle.nodes.messages import image_message
+from radar_despeckle.nodes.runner import run
+from radar_despeckle.nodes.scan_node import ScanNode
+from radar_despeckle.nodes.settings import ConverterNodeSettings
+from radar_despeckle.pipelines.polar_to_cartesian import CartesianSettings, cartesian_view
+
+
+class NavtechConverterNode(ScanNode[ConverterNodeSettings]):
+    def __init__(self, node_name: str = "navtech_converter", **kwargs: Any) -> None:
+        super().__init__(node_name, ConverterNodeSettings, {topics.CARTESIAN: Image}, **kwargs)
+
+    def configure(self, settings: ConverterNodeSettings) -> None:
+        self._to_cartesian = cartesian_view(**settings.only(CartesianSettings))
+
+    def process(self, image: np.ndarray, header: Header) -> None:
+        cartesian = self._to_cartesian(image, self.twist(header))
+        self.outputs[topics.CARTESIAN].publish(image_message(cartesian, header))
+
+
+def main() -> None:
+    run(NavtechConverterNode)
+
+
+if __name__ == "__main__":
+    main()

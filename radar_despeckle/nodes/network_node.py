@@ -1,0 +1,46 @@
+"""A node that runs a network on each scan, and publishes the result in polar and Cartesian form."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from radar_despeckle.nodes.messages import image_message
+from radar_despeckle.nodes.scan_node import ScanNode
+from radar_despeckle.nodes.settings import ConverterNodeSettings
+from radar_despeckle.pipelines.polar_to_cartesian import CartesianSettings, cartesian_view
+
+if TYPE_CHECKING:
+    from radar_despeckle import Despeckler, EdgeMapper
+
+S = TypeVar("S", bound=ConverterNodeSettings)
+
+
+class NetworkNode(ScanNode[S]):
+    def __init__(
+        self, node_name: str, group: type[S], polar: str, cartesian: str, **kwargs: Any
+    ) -> None:
+        self._polar, self._cartesian = polar, cartesian
+        super().__init__(node_name, group, {polar: Image, cartesian: Image}, **kwargs)
+
+    @abstractmethod
+    def build(self, settings: S) -> "Despeckler | EdgeMapper": ...
+
+    def configure(self, settings: S) -> None:
+        import torch  # takes seconds, in which Ctrl-C must already be handled
+
+        pipeline = self.build(settings)
+        to_cartesian = cartesian_view(**settings.only(CartesianSettings))
+        torch.set_num_threads(settings.threads)
+        pipeline.warm_up()
+        self._pipeline, self._to_cartesian, self.device = pipeline, to_cartesian, pipeline.device
+
+    def process(self, image: np.ndarray, header: Header) -> None:
+        polar = self._pipeline(image)
+        if self.wants(self._polar):
+            self.outputs[self._polar].publish(image_message(polar, header))
+        if self.wants(self._cartesian):
+            cartesian = self._to_cartesian(polar, self.twist(header))
+            self.outputs[self._cartesian].publish(image_message(cartesian, header))

@@ -1,0 +1,15 @@
+"""The processing nodes in one process."""
+
+from radar_despeckle.nodes.despeckler import DespecklerNode
+from radar_despeckle.nodes.detector import DetectorNode
+from radar_despeckle.nodes.edge_mapper import EdgeMapperNode
+from radar_despeckle.nodes.navtech_converter import NavtechConverterNode
+from radar_despeckle.nodes.runner import run
+
+
+def main() -> None:
+    run(NavtechConverterNode, DespecklerNode, EdgeMapperNode, DetectorNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Publishers that lose nothing, and subscriptions that fit whoever publishes."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.subscription import SubscriptionEventCallbacks
+from rclpy.validate_topic_name import validate_topic_name
+
+from radar_despeckle.errors import RadarError
+
+_RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
+_TWIN_SECONDS = 2.0
+
+
+def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
+    """A timer that runs though simulated time stands still."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def checked_topic(node: Node, topic: str) -> str:
+    """The topic's full name, after remapping."""
+    try:
+        validate_topic_name(topic)
+        return node.resolve_topic_name(topic)
+    except (InvalidTopicNameException, RuntimeError):
+        raise RadarError(f"'{topic}' is not a valid topic name") from None
+
+
+def reliable_publisher(node: Node, kind: type, topic: str, depth: int = 10) -> Any:
+    """Reliable, unless a `qos_overrides` parameter says otherwise."""
+    overrides = QoSOverridingOptions.with_default_policies()
+    return node.create_publisher(kind, topic, depth, qos_overriding_options=overrides)
+
+
+class MatchingSubscription:
+    """Passes a topic's serialised messages to `callback`: reliably if they are offered so.
+
+    While the publishers are unknown or mixed it listens both ways, so that not even a newcomer's
+    first message is lost, and passes on only the first of a message that comes twice. It begins
+    when the node spins, and listens only while `wanted()`.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[bytes], None],
+        depth: int = 50,
+        wanted: Callable[[], bool] = lambda: True,
+        poll_seconds: float = 0.5,
+    ) -> None:
+        self.topic = checked_topic(node, topic)
+        self._node, self._kind, self._unresolved = node, kind, topic
+        self._callback, self._depth, self._wanted = callback, depth, wanted
+        self._subscriptions: dict[ReliabilityPolicy, Any] = {}
+        self._awaiting_twin: deque[tuple[float, ReliabilityPolicy, int]] = deque(maxlen=depth)
+        self._timer = steady_timer(node, poll_seconds, self._match_publishers)
+        self._starter = node.create_guard_condition(self._match_publishers)
+        self._starter.trigger()
+
+    @property
+    def reliability(self) -> str:
+        return " and ".join(sorted(way.name.lower() for way in self._subscriptions)) or "none"
+
+    def destroy(self) -> None:
+        self._wanted = lambda: False
+        self._match_publishers()
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_guard_condition(self._starter)
+
+    def _match_publishers(self) -> None:
+        ways = set()
+        if self._wanted():
+            publishers = self._node.get_publishers_info_by_topic(self.topic)
+            offered = {publisher.qos_profile.reliability for publisher in publishers}
+            ways = offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
+        for way in ways:
+            self._listen(way)
+        for way in set(self._subscriptions) - ways:
+            self._node.destroy_subscription(self._subscriptions.pop(way))
+
+    def _listen(self, way: ReliabilityPolicy) -> None:
+        if way not in self._subscriptions:
+            events = SubscriptionEventCallbacks(
+                incompatible_qos=lambda _: self._listen(_BEST_EFFORT), use_default_callbacks=False
+            )
+            self._subscriptions[way] = self._node.create_subscription(
+                self._kind,
+                self._unresolved,
+                partial(self._receive, way),
+                QoSProfile(depth=self._depth, reliability=way),
+                event_callbacks=events,
+                raw=True,
+            )
+
+    def _receive(self, way: ReliabilityPolicy, data: bytes) -> None:
+        now, waiting = time.monotonic(), self._awaiting_twin
+        while waiting and waiting[0][0] < now - _TWIN_SECONDS:
+            waiting.popleft()
+        if waiting or len(self._subscriptions) > 1:
+            digest = hash(data)
+            twin = next((w for w in waiting if w[1] != way and w[2] == digest), None)
+            if twin:
+                waiting.remove(twin)
+                return
+            if len(self._subscriptions) > 1:
+                waiting.append((now, way, digest))
+        self._callback(data)

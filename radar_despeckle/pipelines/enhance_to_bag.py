@@ -1,0 +1,53 @@
+"""A recording to a bag that holds its own topics and ours."""
+
+from collections.abc import Iterator
+
+from radar_despeckle import topics
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.bags.codec import Codec, Message
+from radar_despeckle.formats.bags.stream import message_stream, side_topics
+from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
+from radar_despeckle.formats.records import stamp_of
+from radar_despeckle.pipelines.batch import Batch, progress
+from radar_despeckle.pipelines.enhancer import Enhancer, Products
+
+
+def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
+    """Our topics go below `namespace`. A scan that cannot be processed is still copied."""
+    recording, codec = batch.recording, codec_for(batch.output)
+    check_bag_output(batch.output, recording.files(), batch.overwrite)
+    prefix = topics.namespace_prefix(namespace)
+    ours = {f"/{prefix}{name}" for name in topics.OUTPUTS}
+    if taken := sorted(ours & {topic.name for topic in side_topics(recording, codec)}):
+        raise RadarError(f"{recording.path} already has {taken[0]}: pass --namespace for ours")
+    journal = batch.journal("bag", inside=False)
+    enhancer = Enhancer(recording, batch.settings, edges=True)
+    journal.begin()
+
+    def messages() -> Iterator[Message]:
+        with progress(recording) as bar:
+            for message, frame in message_stream(recording, codec, batch.settings.sensor):
+                yield message
+                if frame:
+                    with recording.skipping_failure(frame.name):
+                        results = _results(Products(enhancer, frame, journal), codec, prefix)
+                        yield from (result._replace(time=message.time) for result in results)
+                    bar.update()
+
+    write_bag(batch.output, messages(), journal.folder)
+    batch.finish(journal, keep_after_failures=False)
+
+
+def _results(scan: Products, codec: Codec, prefix: str) -> list[Message]:
+    images = {
+        topics.CARTESIAN: scan.cartesian(scan.raw),
+        topics.DESPECKLED_POLAR: scan.despeckled,
+        topics.DESPECKLED_CARTESIAN: scan.cartesian(scan.despeckled),
+        topics.EDGES_POLAR: scan.edges,
+        topics.EDGES_CARTESIAN: scan.cartesian(scan.edges),
+    }
+    header = stamp_of(scan.frame), scan.frame.frame_id
+    results = [codec.image(prefix + name, *header, image) for name, image in images.items()]
+    if scan.enhancer.sensor.is_polar:
+        results.append(codec.cloud(prefix + topics.DETECTIONS, *header, scan.detections()))
+    return results

@@ -1,0 +1,36 @@
+"""The topics and frames that the nodes use, and that our bags hold. Topics are relative."""
+
+import re
+
+from radar_despeckle.errors import RadarError
+
+POLAR = "radar/polar"
+CARTESIAN = "radar/cartesian"
+DESPECKLED_POLAR = "radar/despeckled/polar"
+DESPECKLED_CARTESIAN = "radar/despeckled/cartesian"
+EDGES_POLAR = "radar/edges/polar"
+EDGES_CARTESIAN = "radar/edges/cartesian"
+DETECTIONS = "radar/detections"
+OUTPUTS = (
+    CARTESIAN,
+    DESPECKLED_POLAR,
+    DESPECKLED_CARTESIAN,
+    EDGES_POLAR,
+    EDGES_CARTESIAN,
+    DETECTIONS,
+)
+
+SENSOR = "radar/sensor"  # in a bag, the name of the sensor that made the scans
+FIX = "gnss/fix"
+IMU = "imu/data"
+TWIST = "vehicle/twist"
+
+VEHICLE_FRAME, RADAR_FRAME, GNSS_FRAME, IMU_FRAME = "base_link", "radar", "gnss", "imu"
+
+
+def namespace_prefix(namespace: str) -> str:
+    """What to put before a relative topic to move it into `namespace`."""
+    parts = [part for part in namespace.split("/") if part]
+    if not all(re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", part) for part in parts):
+        raise RadarError(f"'{namespace}' is not a valid ROS namespace")
+    return "".join(f"{part}/" for part in parts)

@@ -1,0 +1,50 @@
+"""Makes .venv for `make demo` and `make test`.
+
+A ROS or a torch that the calling Python already has is used as it is. They were built against
+that Python's numpy, so it stays too.
+"""
+
+import importlib.util
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib.metadata import version
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+
+
+def has(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def share_installed_packages() -> None:
+    """Put the calling Python's packages behind the venv's own, whether or not it is a venv itself."""
+    folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
+    own = Path(sysconfig.get_path("purelib", "posix_prefix", {"base": str(VENV)}))
+    lines = [f"import site; site.addsitedir({name!r})\n" for name in folders if Path(name) != own]
+    if lines:
+        (own / "installed_packages.pth").write_text("".join(lines))
+
+
+def main() -> None:
+    if Path(sys.prefix).resolve() != VENV:
+        venv.create(VENV, with_pip=True, symlinks=True)
+    pins = {"torch": "2.13.0"}
+    if has("torch") or has("rclpy"):
+        share_installed_packages()
+        pins |= {name: version(name) for name in ("torch", "numpy") if has(name)}
+    extras = "gpr,train,onnx" if has("rclpy") else "gpr,train,onnx,ros"
+    pip = [str(VENV / "bin" / "python"), "-m", "pip", "install"]
+    wanted = [f"{name}=={number}" for name, number in pins.items()]
+    wanted += ["-r", "requirements-dev.txt", "-e", f".[{extras}]"]
+    if not has("cv_bridge"):
+        wanted.append("cv-bridge")  # the tests decode our images as downstream nodes do
+    sys.exit(subprocess.run([*pip, *wanted], cwd=ROOT).returncode)
+
+
+if __name__ == "__main__":
+    main()
