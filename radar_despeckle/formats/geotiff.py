@@ -1,0 +1,111 @@
+"""Float GeoTIFFs, and the virtual raster that opens a folder of them as one layer."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from xml.sax.saxutils import XMLGenerator
+
+import numpy as np
+import rasterio
+from rasterio.crs import CRS
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.gpr.swath import Window
+
+Transform = tuple[float, float, float, float, float, float]
+"""GDAL's order: x of the corner, x a column, x a row, y of the corner, y a column, y a row."""
+
+_LOCAL = 'LOCAL_CS["Local coordinates",UNIT["metre",1],AXIS["East",EAST],AXIS["North",NORTH]]'
+
+
+def transform_of(window: Window) -> Transform:
+    right, corner = window.cell * np.exp(1j * window.angle), window.corner
+    return corner.real, right.real, right.imag, corner.imag, right.imag, -right.real
+
+
+def map_crs(name: str) -> CRS:
+    """The named coordinate system, or with no name a local one in metres."""
+    return CRS.from_user_input(name or _LOCAL)
+
+
+def write_geotiff(
+    path: Path,
+    bands: np.ndarray,
+    transform: Transform,
+    crs: CRS | None,
+    tags: Mapping[str, str],
+    band_tags: Sequence[Mapping[str, str]],
+    compress: str = "zstd",
+) -> None:
+    """Write band x row x column, whole or not at all. Each band's tags hold its `NAME`."""
+    profile = {
+        "driver": "GTiff",
+        "count": bands.shape[0],
+        "height": bands.shape[1],
+        "width": bands.shape[2],
+        "dtype": "float32",
+        "nodata": np.nan,
+        "crs": crs,
+        "transform": rasterio.Affine.from_gdal(*transform),
+        "interleave": "band",
+        "tiled": True,
+        "blockxsize": 128,
+        "blockysize": 128,
+        "compress": compress,
+        "zstd_level" if compress == "zstd" else "zlevel": 1,
+        "bigtiff": "if_safer",
+    }
+    try:
+        # GDAL only logs a write that fails while closing, as on a full disk. Python raises.
+        with warnings.catch_warnings(), rasterio.MemoryFile() as memory:
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with memory.open(**profile) as file:
+                file.update_tags(**tags)
+                for band, own in enumerate(band_tags, 1):
+                    file.set_band_description(band, own["NAME"])
+                    file.update_tags(band, **own)
+                file.write(bands)
+            with atomic_output(path) as draft:
+                draft.write_bytes(memory.getbuffer())
+    except RasterioError as error:
+        raise RadarError(f"cannot write {path}: {error}") from None
+
+
+def write_vrt(path: Path, tiles: Mapping[str, Window], crs: CRS, names: Sequence[str]) -> None:
+    """Join tiles, which lie beside `path` on one grid and have a band for each of `names`."""
+    first = next(iter(tiles.values()))
+    cells = np.array([first.to_cells(tile.to_map(0, 0)) for tile in tiles.values()]).round()
+    columns, rows = cells.real.astype(int), cells.imag.astype(int)
+    whole = first.part(
+        rows.min(), columns.min(), np.ptp(rows) + first.rows, np.ptp(columns) + first.columns
+    )
+    with atomic_output(path) as draft, draft.open("w", encoding="utf-8") as file:
+        xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
+
+        def begin(tag: str, **attributes: object) -> None:
+            xml.startElement(tag, {k: str(v) for k, v in attributes.items()})  # type: ignore[arg-type]
+
+        def element(tag: str, text: object = "", **attributes: object) -> None:
+            begin(tag, **attributes)
+            xml.characters(str(text))
+            xml.endElement(tag)
+
+        size = {"xSize": first.columns, "ySize": first.rows}
+        begin("VRTDataset", rasterXSize=whole.columns, rasterYSize=whole.rows)
+        element("SRS", crs.to_wkt())
+        element("GeoTransform", ", ".join(map(str, transform_of(whole))))
+        for band, name in enumerate(names, 1):
+            begin("VRTRasterBand", dataType="Float32", band=band)
+            element("Description", name)
+            element("NoDataValue", "nan")
+            for tile, row, column in zip(tiles, rows, columns, strict=True):
+                begin("SimpleSource")
+                element("SourceFilename", tile, relativeToVRT=1)
+                element("SourceBand", band)
+                element("SrcRect", xOff=0, yOff=0, **size)
+                element("DstRect", xOff=column - columns.min(), yOff=row - rows.min(), **size)
+                xml.endElement("SimpleSource")
+            xml.endElement("VRTRasterBand")
+        xml.endElement("VRTDataset")

@@ -1,0 +1,141 @@
+"""A mosaic's focused swaths in SQLite, from which any tile can be drawn again.
+
+Each change is one transaction, so a killed program leaves the state after its last whole change.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.swath import Bounds, Swath
+
+VERSION = 1
+Tile = tuple[int, int]
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE description (json TEXT NOT NULL);
+CREATE TABLE swaths (
+    id INTEGER PRIMARY KEY, provisional INTEGER NOT NULL, slices INTEGER NOT NULL,
+    column_step REAL NOT NULL, half_width REAL NOT NULL,
+    position BLOB NOT NULL, heading BLOB NOT NULL, envelope BLOB NOT NULL
+);
+CREATE INDEX provisional_swaths ON swaths (id) WHERE provisional;
+CREATE VIRTUAL TABLE extents USING rtree (id, west, east, south, north);
+CREATE TABLE stale_tiles (east INTEGER, north INTEGER, PRIMARY KEY (east, north)) WITHOUT ROWID;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_FIELDS = "position, heading, envelope, slices, column_step, half_width"
+
+
+class SwathStore:
+    """Only one program at a time can have it open."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._explained():
+            self._db = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
+        try:
+            with self._explained():
+                self._db.executescript(
+                    "PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE;"
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "BEGIN EXCLUSIVE; COMMIT;"
+                )
+                (version,) = self._db.execute("PRAGMA user_version").fetchone()
+                if version > VERSION:
+                    raise RadarError(f"{path} is from a later release (format {version})")
+                if version == 0:
+                    self._db.executescript(_SCHEMA)
+                # Whatever an earlier program left unfinished is now the best there will be.
+                with self._db:
+                    self._db.execute("UPDATE swaths SET provisional = 0 WHERE provisional")
+        except RadarError:
+            self._db.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def description(self) -> dict[str, Any] | None:
+        rows = list(self._rows("SELECT json FROM description"))
+        return json.loads(rows[0][0]) if rows else None
+
+    def describe(self, description: dict[str, Any]) -> None:
+        with self._explained(), self._db:
+            self._db.execute("INSERT INTO description VALUES (?)", [json.dumps(description)])
+
+    def add(self, swaths: Iterable[Swath], provisional: Iterable[Swath], stale: set[Tile]) -> None:
+        """Add swaths, replace the provisional ones, and note which tiles that makes stale."""
+        with self._explained(), self._db as db:
+            db.execute("DELETE FROM extents WHERE id IN (SELECT id FROM swaths WHERE provisional)")
+            db.execute("DELETE FROM swaths WHERE provisional")
+            for flag, group in enumerate((swaths, provisional)):
+                for swath in group:
+                    row = db.execute(
+                        f"INSERT INTO swaths (provisional, {_FIELDS}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        (flag, *_encode(swath)),
+                    )
+                    db.execute(
+                        "INSERT INTO extents (id, west, south, east, north) VALUES (?, ?, ?, ?, ?)",
+                        (row.lastrowid, *Bounds.around(swath.edges())),
+                    )
+            db.executemany("INSERT OR IGNORE INTO stale_tiles VALUES (?, ?)", stale)
+
+    def within(self, bounds: Bounds) -> Iterator[Swath]:
+        """The swaths that may reach into `bounds`, in the order they were recorded."""
+        near = "SELECT id FROM extents WHERE east >= ? AND north >= ? AND west <= ? AND south <= ?"
+        query = f"SELECT {_FIELDS} FROM swaths WHERE id IN ({near}) ORDER BY id"
+        return (_decode(*row) for row in self._rows(query, *bounds))
+
+    def every(self, at_most: int | None = None) -> Iterator[Swath]:
+        """All the swaths in the order they were recorded, or so many spread evenly among them."""
+        ((last,),) = self._rows("SELECT coalesce(max(id), 0) FROM swaths")
+        for number in range(1, last + 1, -(-last // at_most) or 1 if at_most else 1):
+            for row in self._rows(f"SELECT {_FIELDS} FROM swaths WHERE id = ?", number):
+                yield _decode(*row)
+
+    def stale_tiles(self) -> list[Tile]:
+        return list(self._rows("SELECT east, north FROM stale_tiles"))
+
+    def mark_fresh(self, tile: Tile) -> None:
+        with self._explained(), self._db:
+            self._db.execute("DELETE FROM stale_tiles WHERE east = ? AND north = ?", tile)
+
+    def _rows(self, query: str, *values: float) -> Iterator[Any]:
+        with self._explained():
+            yield from self._db.execute(query, values)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            cause = "another program has it open" if "locked" in str(error) else error
+            raise RadarError(f"cannot use {self._path}: {cause}") from None
+
+
+def _encode(swath: Swath) -> tuple[Any, ...]:
+    return (
+        swath.position.astype("<c16").tobytes(),
+        swath.heading.astype("<f8").tobytes(),
+        swath.values.astype("<f4", copy=False).tobytes(),
+        swath.values.shape[2],
+        swath.column_step,
+        swath.half_width,
+    )
+
+
+def _decode(
+    position: bytes, heading: bytes, envelope: bytes, slices: int, step: float, half_width: float
+) -> Swath:
+    places = np.frombuffer(position, "<c16")
+    values = np.frombuffer(envelope, "<f4").reshape(len(places), -1, slices)
+    return Swath(places, np.frombuffer(heading, "<f8"), values, step, half_width)

@@ -1,0 +1,163 @@
+"""Telling GNSS fixes that belong to the track from those that jump off it."""
+
+import copy
+import math
+from statistics import median
+from typing import NamedTuple
+
+_NEIGHBOURS = 3  # steps either side that say what a step should have been
+_HISTORY = 40  # steps over which the receiver's noise is measured
+_TO_START = 10  # fixes that must be seen before any is trusted
+_TO_RELOCATE = 50  # fixes after which a jump that never came back is taken as the truth
+_MANOEUVRE = 1.5  # m/s² of change in acceleration from one fix to the next
+
+
+class Fix(NamedTuple):
+    clock: float
+    """Seconds or scan number: whatever the scans are counted in."""
+    position: complex
+    """Metres east + 1j * north."""
+    joined: bool = True
+    """Whether the scans since the fix before can be placed between the two."""
+    accuracy: float = math.inf
+    """Metres, if the receiver says."""
+
+
+class JumpFilter:
+    """A step that disagrees with the steps around it is a jump. Fixes are held back from then on,
+    and dropped once an opposite jump returns to the track.
+
+    `period` is the seconds between fixes, or None if their clock counts seconds.
+    """
+
+    def __init__(self, max_jump: float, max_missed: int, period: float | None = None) -> None:
+        self._max_jump, self._period = max_jump, period
+        self._max_gap = max_missed + 1.5
+        self.jumps = 0
+        self._restart()
+
+    def _restart(self) -> None:
+        self._fixes: list[Fix] = []
+        self._next = 0  # the first of `_fixes` not judged yet
+        self._misses: list[float] = []
+        self._offset = 0j  # of the latest fix from the trusted track
+        self._tolerance = self._max_jump
+        self._usual = 0.0  # the clock from one fix to the next
+        self._held: list[tuple[Fix, complex, float]] = []
+        self._trusted: Fix | None = None
+
+    def add(self, fix: Fix) -> list[Fix]:
+        """Take the next fix, and return those now known to be good."""
+        good = [] if fix.joined else self.finish()
+        self._fixes.append(fix)
+        lookahead = _NEIGHBOURS if self._misses else _TO_START
+        if len(self._fixes) - self._next > lookahead:
+            good += self._judge()
+        if self._next > _HISTORY:
+            del self._fixes[0], self._misses[0]
+            self._next -= 1
+        return good
+
+    def finish(self) -> list[Fix]:
+        good = []
+        while self._next < len(self._fixes):
+            good += self._judge()
+        good += self._end_stretch()
+        self._restart()
+        return good
+
+    def fork(self) -> "JumpFilter":
+        twin = copy.copy(self)
+        twin._fixes, twin._misses, twin._held = [*self._fixes], [*self._misses], [*self._held]
+        return twin
+
+    def _judge(self) -> list[Fix]:
+        index, fixes = self._next, self._fixes
+        fix, good = fixes[index], []
+        self._next += 1
+        if index == 0:
+            first = range(1, len(fixes))[:_TO_START]
+            self._misses = [abs(self._miss(step)) for step in first]
+            self._usual = fixes[1].clock - fix.clock if first else 0.0
+        else:
+            miss = self._miss(index)
+            self._misses += [abs(miss)] * (index > len(self._misses))
+            self._usual = median(fixes[i].clock - fixes[i - 1].clock for i in self._around(index))
+            if not self._bridges(fixes[index - 1], fix):
+                good = self._end_stretch()
+            else:
+                gap = max((fix.clock - fixes[index - 1].clock) / self._usual, 1)
+                seconds = min(gap * (self._period or self._usual), 5)
+                noise = sorted(self._misses)[len(self._misses) // 3] * (len(self._misses) > 5)
+                noise = min(6 * noise, 3 * fix.accuracy)
+                self._tolerance = self._max_jump + noise + _MANOEUVRE * seconds**2
+                if abs(miss) > self._tolerance:
+                    self._offset += miss
+
+        if self._trusted is not None and abs(self._offset) <= self._tolerance:
+            self.jumps += len(self._held)
+            self._held, self._offset = [], 0j
+            return [*good, self._trust(fix)]
+        self._held.append((fix, self._offset, self._usual))
+        if len(self._held) >= (_TO_START if self._trusted is None else _TO_RELOCATE):
+            good += self._settle(_TO_START // 2)
+        return good
+
+    def _around(self, step: int) -> range:
+        return range(max(step - _NEIGHBOURS, 1), min(step + _NEIGHBOURS + 1, len(self._fixes)))
+
+    def _miss(self, step: int) -> complex:
+        """How far the step into a fix is from the nearest thing that its neighbours suggest."""
+        fixes = self._fixes
+        velocity = {
+            i - step: (fixes[i].position - fixes[i - 1].position)
+            / (fixes[i].clock - fixes[i - 1].clock)
+            for i in self._around(step)
+        }
+        own, others = velocity.pop(0), velocity.values()
+        if not others:
+            return 0j
+        guesses = [complex(median(v.real for v in others), median(v.imag for v in others))]
+        if -1 in velocity and 1 in velocity:
+            guesses.append((velocity[-1] + velocity[1]) / 2)
+        for side in (-1, 1):  # carry on a steady acceleration, which is all there is at an end
+            if 3 * side in velocity:
+                near, middle, far = (velocity[i * side] for i in (1, 2, 3))
+                if abs(near - 2 * middle + far) < abs(near - far) / 2:
+                    guesses.append(2 * near - middle)
+        miss = min((own - guess for guess in guesses), key=abs)
+        return miss * (fixes[step].clock - fixes[step - 1].clock)
+
+    def _bridges(self, before: Fix, after: Fix) -> bool:
+        """Few fixes are missing in between, or the vehicle barely moved while some more were."""
+        missing = (after.clock - before.clock) / self._usual if self._usual else 0
+        distance = abs(after.position - before.position)
+        return missing <= self._max_gap or distance < 1 and missing <= 10 * self._max_gap
+
+    def _trust(self, fix: Fix) -> Fix:
+        before, self._trusted = self._trusted, fix
+        return fix._replace(joined=before is not None and self._bridges(before, fix))
+
+    def _settle(self, at_least: int) -> list[Fix]:
+        """Take the largest group of held fixes that agree as the track, if it is large enough."""
+        held, self._held, self._trusted = self._held, [], None
+        groups = (
+            [entry for entry in held if abs(entry[1] - offset) <= self._tolerance]
+            for offset in dict.fromkeys(entry[1] for entry in held)
+        )
+        group = max(groups, key=len, default=[])
+        if not group or len(group) < at_least:
+            self.jumps += len(held)
+            return []
+        self.jumps += len(held) - len(group)
+        self._offset -= group[-1][1]
+        good = []
+        for fix, _, self._usual in group:
+            good.append(self._trust(fix))
+        return good
+
+    def _end_stretch(self) -> list[Fix]:
+        usual = self._usual
+        good = self._settle(len(self._held) // 2 + 1 if self._trusted is None else _TO_START)
+        self._trusted, self._offset, self._usual = None, 0j, usual
+        return good

@@ -1,0 +1,207 @@
+"""Scans and fixes in, swaths out: the one path that both survey files and live data take."""
+
+import copy
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from radar_despeckle.gpr.imaging import Block, Focus, Imager
+from radar_despeckle.gpr.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.settings import MosaicSettings
+from radar_despeckle.gpr.spacing import EvenSpacer
+from radar_despeckle.gpr.swath import Swath
+from radar_despeckle.gpr.track import NOWHERE, POSE, Track
+
+MAX_WAITING_BYTES = 400 * 2**20
+"""Scans kept waiting for their fixes. Past this, the oldest are counted as unplaced."""
+
+
+@dataclass
+class Tally:
+    placed: int = 0
+    unplaced: int = 0
+    gaps: int = 0
+    """Places where the track goes on but scans are missing."""
+    distance: float = 0.0
+    dead_channels: frozenset[int] = field(default_factory=frozenset)
+
+
+class _Scans(NamedTuple):
+    clocks: np.ndarray
+    traces: np.ndarray
+
+
+_Piece = tuple[np.ndarray, Block]  # with the pose of each of its scans
+
+
+class Lane:
+    """Fixes and scans share a clock, and may arrive in any interleaving with the same result.
+
+    With no `jumps` filter the fixes are surveyed coordinates, taken as they are.
+    """
+
+    def __init__(
+        self,
+        focus: Focus,
+        settings: MosaicSettings,
+        jumps: JumpFilter | None,
+        line_spacing: float | None = None,
+    ) -> None:
+        self._focus, self.jumps = focus, jumps
+        # How far aside a single channel speaks for the ground: as far as the next line, if near.
+        footprint = max(focus.optics.wavelength / 2, settings.cell_size)
+        if line_spacing is not None:
+            footprint = min(max(1.01 * line_spacing, footprint / 4), 8 * footprint)
+        self._line_spacing = settings.line_spacing or footprint
+        self._lever = complex(settings.lever_forward, -settings.lever_right)
+        self.track = Track(exact=jumps is None)
+        self.tally = Tally()
+        self.pose: np.void | None = None
+        """The `POSE` of the latest scan placed."""
+        self._waiting: deque[_Scans] = deque()
+        self._waiting_bytes = 0
+        self._run: _Run | None = None
+        self._last_step = np.inf
+
+    @property
+    def waiting(self) -> int:
+        """Scans whose fixes have not come yet."""
+        return sum(len(scans.traces) for scans in self._waiting)
+
+    def add_fix(self, fix: Fix) -> None:
+        self.track.add(self.jumps.add(fix) if self.jumps else [fix])
+
+    def add_scans(self, clocks: np.ndarray, traces: np.ndarray) -> None:
+        """Give a clock for each scan. For scans that a wheel triggered, the last one's will do."""
+        self._waiting.append(_Scans(clocks, traces))
+        self._waiting_bytes += traces.nbytes
+
+    def advance(self) -> list[Swath]:
+        """Place and focus whatever the fixes so far allow."""
+        swaths = []
+        while self._waiting and (
+            self._waiting[0].clocks[-1] <= self.track.settled
+            or self._waiting_bytes > MAX_WAITING_BYTES
+        ):
+            swaths += self._place_next()
+        if not self._waiting:
+            self.track.forget(-np.inf)
+        return swaths
+
+    def end_fixes(self) -> None:
+        """No more will come, so no scan need wait for one."""
+        self.track.add(self.jumps.finish() if self.jumps else [])
+        self.track.finish()
+        self.track.settled = np.inf
+
+    def finish(self) -> list[Swath]:
+        self.end_fixes()
+        return self.advance() + self._end_run()
+
+    def fork(self) -> "Lane":
+        """A copy that can be finished, to see what is still in the works, while this goes on."""
+        twin = copy.copy(self)
+        twin.track, twin.tally = self.track.fork(), replace(self.tally)
+        twin._waiting = deque(self._waiting)
+        twin.jumps = self.jumps.fork() if self.jumps else None
+        twin._run = self._run.fork() if self._run else None
+        return twin
+
+    def _place_next(self) -> list[Swath]:
+        clocks, traces = self._waiting.popleft()
+        self._waiting_bytes -= traces.nbytes
+        if len(clocks) < len(traces):
+            behind = np.arange(len(traces))[::-1] * self._focus.step
+            clocks = self.track.clocks_before(clocks[-1], behind)
+        poses = self.track.poses(clocks)
+        self.track.forget(clocks[0])
+
+        # A run ends with the track's, and where scans are missing, which nothing may fill in.
+        before = poses[:1] if self.pose is None else np.array([self.pose], POSE)
+        same_run = np.diff(poses["run"], prepend=before["run"]) == 0
+        steps = np.where(same_run, np.diff(poses["distance"], prepend=before["distance"]), np.inf)
+        usual = np.concatenate([[self._last_step], steps[:-1]])
+        missing = same_run & (steps > 4 * self._focus.step) & (steps > 3 * usual + self._focus.step)
+        self._last_step = steps[-1] if self.pose is not None or len(steps) > 1 else np.inf
+        starts = ~same_run | missing
+
+        swaths = []
+        cuts = [0, *(np.flatnonzero(starts[1:]) + 1), len(poses)]
+        for part in map(slice, cuts[:-1], cuts[1:]):
+            placed = poses["run"][part.start] != NOWHERE
+            if starts[part.start] or not placed:
+                swaths += self._end_run()
+            if not placed:
+                self.tally.unplaced += len(poses[part])
+                continue
+            self._run = self._run or _Run(self._focus, poses[part.start])
+            swaths += self._swaths(self._run, self._run.add(poses[part], traces[part]))
+            self.tally.placed += len(poses[part])
+            self.tally.gaps += bool(missing[part.start])
+            self.tally.distance += float(steps[part][~starts[part]].sum())
+            self.pose = poses[part.stop - 1]
+        return swaths
+
+    def _end_run(self) -> list[Swath]:
+        run, self._run = self._run, None
+        return self._swaths(run, run.finish()) if run else []
+
+    def _swaths(self, run: "_Run", pieces: list[_Piece]) -> list[Swath]:
+        if pieces and run.imager.conditioner:
+            dead = np.flatnonzero(run.imager.conditioner.dead) + self._focus.radar.first_channel
+            self.tally.dead_channels |= set((dead + 1).tolist())
+        swaths = []
+        for poses, images in pieces:
+            for projector, image in zip(self._focus.projectors, images, strict=True):
+                bank, columns = projector.bank, projector.columns
+                offset = self._lever + complex(bank.forward.mean(), -columns.mean())
+                position = poses["position"] + offset * np.exp(1j * poses["heading"])
+                if bank.pitch:
+                    step, half_width = columns[1] - columns[0], len(bank.right) * bank.pitch / 2
+                else:
+                    step = half_width = self._line_spacing
+                swaths.append(Swath(position, poses["heading"], image, step, half_width))
+        return swaths
+
+
+class _Run:
+    """Keeps the poses in step with the images, which come out of the imager later."""
+
+    def __init__(self, focus: Focus, first: np.void) -> None:
+        self.imager = Imager(focus, reversing=bool(first["reversing"]))
+        self._spacer = None if focus.radar.step else EvenSpacer(focus.step)
+        self._poses: list[np.ndarray] = []
+        self._seam: list[np.ndarray] = []  # the last scan focused, which the next piece starts with
+
+    def add(self, poses: np.ndarray, traces: np.ndarray) -> list[_Piece]:
+        if self._spacer:
+            poses, traces = self._spacer.add(poses, traces)
+        self._poses.append(poses)
+        return self._pieces(self.imager.add(traces))
+
+    def finish(self) -> list[_Piece]:
+        blocks = []
+        if self._spacer:
+            poses, traces = self._spacer.finish()
+            self._poses.append(poses)
+            blocks = self.imager.add(traces)
+        return self._pieces(blocks + self.imager.finish())
+
+    def fork(self) -> "_Run":
+        twin = copy.copy(self)
+        twin.imager, twin._spacer = self.imager.fork(), copy.copy(self._spacer)
+        twin._poses = list(self._poses)
+        return twin
+
+    def _pieces(self, blocks: list[Block]) -> list[_Piece]:
+        pieces = []
+        for images in blocks:
+            if self._seam:
+                images = [np.concatenate(pair) for pair in zip(self._seam, images, strict=True)]
+            poses, count = np.concatenate(self._poses), len(images[0])
+            self._poses, self._seam = [poses[count - 1 :]], [image[-1:] for image in images]
+            if count > 1:
+                pieces.append((poses[:count], images))
+        return pieces

@@ -1,0 +1,105 @@
+"""The radar's sampling and the layout of its antennas."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.settings import ImagingSettings
+
+MAX_CHANNELS = 128
+MAX_SAMPLES = 16_384
+MAX_SCAN_VALUES = 2**17
+_ROW_DEPTH = 0.3  # metres along the track within which channels count as one row
+
+
+class Bank(NamedTuple):
+    """Neighbouring channels that are focused together, from left to right."""
+
+    channels: np.ndarray
+    right: np.ndarray
+    forward: np.ndarray
+
+    @property
+    def pitch(self) -> float:
+        """Metres between neighbours; 0 for a single channel."""
+        return float(np.ptp(self.right)) / max(len(self.right) - 1, 1)
+
+
+@dataclass(frozen=True)
+class Radar:
+    samples: int
+    sample_interval: float
+    """Nanoseconds."""
+    offsets: tuple[tuple[float, float], ...]
+    """Metres right and forward, for each channel in use."""
+    separation: float = 0.0
+    """Metres from transmitter to receiver, taken to lie along the track."""
+    step: float | None = None
+    """Metres between scans, or None if a clock triggers them."""
+    first_channel: int = 0
+
+    @classmethod
+    def of(cls, line: Line, settings: ImagingSettings) -> "Radar":
+        """The radar that recorded `line`, with what the settings say over its header."""
+        _check_size(line.channels, line.samples)
+        if settings.channel > line.channels:
+            raise RadarError(f"channel = {settings.channel}, but there are {line.channels}")
+        offsets = np.array(line.channel_offsets, float)
+        if settings.channel_spacing:
+            places = np.arange(line.channels) - (line.channels - 1) / 2
+            offsets = np.column_stack([places * settings.channel_spacing, 0 * places])
+        offsets *= (-1 if settings.flip_across else 1, -1 if settings.flip_along else 1)
+        first = max(settings.channel - 1, 0)
+        used = offsets[first : settings.channel or None]
+        return cls(
+            line.samples,
+            line.sample_interval,
+            tuple(map(tuple, used.tolist())),
+            line.antenna_separation,
+            settings.scan_spacing or line.step,
+            first,
+        )
+
+    def select(self, traces: np.ndarray) -> np.ndarray:
+        """The channels in use, from scans as they were recorded."""
+        return traces[:, self.first_channel : self.first_channel + len(self.offsets)]
+
+    def banks(self) -> list[Bank]:
+        """Rows far ahead of each other follow different paths in a bend, so each is a bank."""
+        right, forward = np.array(self.offsets).T
+        by_row = np.argsort(forward, kind="stable")
+        banks = []
+        for row in np.split(by_row, np.flatnonzero(np.diff(forward[by_row]) > _ROW_DEPTH) + 1):
+            row = row[np.argsort(right[row], kind="stable")]
+            gaps = np.diff(right[row])
+            if (gaps < 1e-4).any():
+                raise RadarError(
+                    "several channels have the same offset: give channel_spacing if they form "
+                    "an array, or choose one with channel"
+                )
+            holes = np.flatnonzero(gaps > 2.5 * (np.median(gaps) if len(gaps) else 0)) + 1
+            banks += [Bank(part, right[part], forward[part]) for part in np.split(row, holes)]
+        return banks
+
+
+def scans_of(line: Line, radar: Radar, start: int, count: int) -> np.ndarray:
+    traces = radar.select(line.traces[start : start + count])
+    if traces.dtype.kind == "f" and not np.isfinite(traces).all():
+        scan = start + int(np.argmin(np.isfinite(traces).all(axis=(1, 2))))
+        raise RadarError(f"scan {scan + 1} of {line.name} holds values that are not numbers")
+    return traces
+
+
+def _check_size(channels: int, samples: int) -> None:
+    if not (
+        1 <= channels <= MAX_CHANNELS
+        and 16 <= samples <= MAX_SAMPLES
+        and channels * samples <= MAX_SCAN_VALUES
+    ):
+        raise RadarError(
+            f"{channels} channels of {samples} samples: the limits are {MAX_CHANNELS} channels, "
+            f"16 to {MAX_SAMPLES:,} samples and {MAX_SCAN_VALUES:,} values a scan"
+        )

@@ -1,0 +1,68 @@
+"""What a mosaic was made from, what was left out, and how far it can be trusted."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from radar_despeckle.gpr.imaging import Ground
+from radar_despeckle.gpr.lane import Tally
+from radar_despeckle.gpr.permittivity import ASSUMED
+
+_GOOD_POSITIONS = 0.1  # metres, beyond which neighbouring lanes visibly disagree
+
+
+def describe_ground(ground: Ground) -> str:
+    text = f"Permittivity {ground.permittivity:g} ({ground.permittivity_origin})"
+    return text + (
+        "; give it, or depths are a guess." if ground.permittivity_origin == ASSUMED else "."
+    )
+
+
+@dataclass
+class Report:
+    positions: str
+    by_gnss: bool
+    accuracy: float | None = None
+    """Metres, for the median fix."""
+    rejected_fixes: Counter[str] = field(default_factory=Counter)
+    scans_placed: int = 0
+    scans_unplaced: int = 0
+    gaps: int = 0
+    distance: float = 0.0
+    dead_channels: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def count(self, tally: Tally) -> None:
+        self.scans_placed += tally.placed
+        self.scans_unplaced += tally.unplaced
+        self.gaps += tally.gaps
+        self.distance += tally.distance
+        self.dead_channels = sorted({*self.dead_channels, *tally.dead_channels})
+
+    def sentences(self) -> list[str]:
+        total = self.scans_placed + self.scans_unplaced
+        said = [
+            f"Placed {self.scans_placed:,} of {total:,} scans, over {self.distance:,.1f} m, "
+            f"by {self.positions}."
+        ]
+        if self.scans_unplaced:
+            said.append(
+                f"{self.scans_unplaced:,} scans ({self.scans_unplaced / total:.1%}) had no "
+                "trustworthy position and were left out."
+            )
+        if causes := [f"{n:,} {cause}" for cause, n in self.rejected_fixes.most_common() if n]:
+            said.append(f"Fixes left out: {', '.join(causes)}.")
+        if self.gaps:
+            said.append(f"The track goes on without scans in {self.gaps:,} places, left empty.")
+        if self.dead_channels:
+            said.append(f"Silent channels, left out: {', '.join(map(str, self.dead_channels))}.")
+        return [*said, *([self._trust()] if self.by_gnss else []), *self.notes]
+
+    def _trust(self) -> str:
+        if self.accuracy is None:
+            return "The fixes do not say how accurate they are; without RTK, expect metres."
+        if self.accuracy <= _GOOD_POSITIONS:
+            return f"Positions are good to about {self.accuracy:g} m."
+        return (
+            f"Positions cannot be trusted to better than about {self.accuracy:g} m: lines may be "
+            "shifted by that much, and targets doubled or broken where they meet."
+        )

@@ -1,0 +1,18 @@
+"""Simulated array surveys of a road whose contents are known."""
+
+from radar_despeckle.gpr.simulator.drive import Drive, GnssFaults, Recording, record, survey
+from radar_despeckle.gpr.simulator.echoes import Array
+from radar_despeckle.gpr.simulator.road import Layer, Road, Target, random_road
+
+__all__ = [
+    "Array",
+    "Drive",
+    "GnssFaults",
+    "Layer",
+    "Recording",
+    "Road",
+    "Target",
+    "random_road",
+    "record",
+    "survey",
+]

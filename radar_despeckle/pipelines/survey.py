@@ -1,0 +1,131 @@
+"""Recorded lines to a mosaic."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.imaging import Focus
+from radar_despeckle.gpr.jumps import JumpFilter
+from radar_despeckle.gpr.lane import Lane
+from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.permittivity import ground_of_lines
+from radar_despeckle.gpr.placement import Placement, Route, place
+from radar_despeckle.gpr.radar import Radar, scans_of
+from radar_despeckle.gpr.report import Report, describe_ground
+from radar_despeckle.gpr.settings import SurveySettings
+from radar_despeckle.gpr.swath import Swath
+from radar_despeckle.pipelines.mosaic import Layout, Mosaic
+
+REPORT_NAME = "report.json"
+_CHUNK = 256
+
+
+def build_mosaic(
+    lines: Sequence[Line], mosaic: Mosaic, settings: SurveySettings, progress: bool = False
+) -> Report:
+    """Place and focus every line into a new mosaic, ready to `render` or to `write_mosaic`."""
+    radars = [Radar.of(line, settings) for line in lines]
+    placement = place(lines, settings)
+    report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)
+    report.notes += _check_routes(lines, radars, placement)
+    start = next((route.position[0] for route in placement.routes if len(route.scan)), 0j)
+    ground = ground_of_lines(lines, settings, settings.slices)
+    measured_spacing = None if settings.line_spacing else placement.line_spacing()
+
+    focus = None
+    with _progress(progress, sum(line.scans for line in lines), "scan") as bar:
+        for line, radar, route in zip(lines, radars, placement.routes, strict=True):
+            if focus is None or focus.radar != radar:
+                focus = Focus(radar, ground, settings, scans_of(line, radar, 0, _CHUNK))
+            if not mosaic.begun:
+                mosaic.begin(Layout.plan(placement.crs, focus, start, settings.model_dump()))
+            jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes, route.period)
+            lane = Lane(focus, settings, jumps if placement.by_gnss else None, measured_spacing)
+            for swaths, scans in _drive(lane, line, radar, route):
+                mosaic.add(swaths)
+                bar.update(scans)
+            report.count(lane.tally)
+            report.rejected_fixes["jumps"] += jumps.jumps
+            if not lane.tally.placed:
+                report.notes.append(f"{line.name} has no usable positions.")
+    if next(mosaic.store.every(), None) is None:
+        raise RadarError(f"nothing could be placed. {' '.join(report.sentences()[:3])}")
+    return report
+
+
+def write_mosaic(mosaic: Mosaic, report: Report, progress: bool = False) -> list[str]:
+    """Write the tiles, their index and the report, and return the report's sentences."""
+    with _progress(progress, len(mosaic.store.stale_tiles()), "tile") as bar:
+        for _ in mosaic.write_tiles():
+            bar.update()
+    mosaic.write_index()
+    layout = mosaic.layout
+    summary = [
+        describe_ground(layout.ground),
+        *report.sentences(),
+        f"{len(mosaic.tiles()):,} tiles of {layout.cell:g} m cells in "
+        f"{layout.crs or 'local coordinates'}, with {layout.ground.slices} slices down to "
+        f"{layout.ground.max_depth:g} m.",
+    ]
+    record = {"summary": summary, **vars(report), **asdict(layout)}
+    (mosaic.folder / REPORT_NAME).write_text(json.dumps(record, indent=2) + "\n")
+    return summary
+
+
+@contextmanager
+def temporary_mosaic(lines: Sequence[Line], **settings: Any) -> Iterator[Mosaic]:
+    """A mosaic to `render` slices from, which leaves no file behind."""
+    with tempfile.TemporaryDirectory() as folder, Mosaic(Path(folder), create=True) as mosaic:
+        build_mosaic(lines, mosaic, SurveySettings(**settings))
+        yield mosaic
+
+
+def _progress(shown: bool, total: int, unit: str) -> tqdm:
+    return tqdm(total=total, unit=unit, disable=None if shown else True, leave=False)
+
+
+def _drive(lane: Lane, line: Line, radar: Radar, route: Route) -> Iterator[tuple[list[Swath], int]]:
+    """Replay a line with its fixes kept just ahead, so that neither piles up."""
+    fixes = iter(route.fixes())
+    for start in range(0, line.scans, _CHUNK):
+        traces = scans_of(line, radar, start, _CHUNK)
+        lane.add_scans(start + np.arange(len(traces), dtype=float), traces)
+        while lane.track.settled < start + len(traces):
+            if (fix := next(fixes, None)) is None:
+                lane.end_fixes()
+                break
+            lane.add_fix(fix)
+        yield lane.advance(), len(traces)
+    yield lane.finish(), 0
+
+
+def _check_routes(lines: Sequence[Line], radars: list[Radar], placement: Placement) -> list[str]:
+    """What to tell about the files, and about positions that disagree with the wheel."""
+    notes = [note for line in lines for note in line.notes]
+    off = []
+    for line, radar, route in zip(lines, radars, placement.routes, strict=True):
+        if len(route.scan) < 2:
+            continue
+        step = float(np.median(np.abs(np.diff(route.position)) / np.diff(route.scan)))
+        if step > 20 * (radar.step or 5) or radar.step and 0 < step < radar.step / 20:
+            raise RadarError(
+                f"the positions of {line.name} put its scans {step:.3g} m apart"
+                + (f", and its wheel {radar.step:g} m" if radar.step else "")
+                + "; check their units, or give scan_spacing"
+            )
+        if radar.step and abs(step / radar.step - 1) > 0.1:
+            off.append(line.name)
+    if off:
+        notes.append(
+            f"Positions and wheel differ by over 10% on {len(off)} of {len(lines)} lines, "
+            f"such as {off[0]}."
+        )
+    return list(dict.fromkeys(notes))
