@@ -1,20 +1,32 @@
 """DGGNet, after "DGGNets: Deep Gradient-Guidance Networks for Speckle Noise Reduction"."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 from radar_despeckle.networks.layers import (
     Network,
     as_input_of,
     conv,
     folding_head,
+    log_brightness,
     unfolding_tail,
     upsample,
 )
+from radar_despeckle.networks.peaks import CELL, with_peaks_kept
+
+
+def sobel_magnitude(images: Tensor) -> Tensor:
+    """The gradient that DGGNet estimates, scaled so that a step of height 1 gives 1."""
+    padded = pad(images, (1, 1, 1, 1), mode="replicate")
+    down, across = padded[..., 2:, :] - padded[..., :-2, :], padded[..., 2:] - padded[..., :-2]
+    down = down[..., :-2] + 2 * down[..., 1:-1] + down[..., 2:]
+    across = across[..., :-2, :] + 2 * across[..., 1:-1, :] + across[..., 2:, :]
+    return (down**2 + across**2 + 1e-12).sqrt() / 4
 
 
 class Residual(nn.Module):
@@ -68,10 +80,12 @@ class SelfAttention(nn.Module):
 class Decoder(nn.Module):
     """Climbs from the deepest level, joining `sides` feature maps at each level above it."""
 
-    def __init__(self, fold: int, widths: Sequence[int], blocks: int, sides: int) -> None:
+    def __init__(
+        self, fold: int, widths: Sequence[int], blocks: int, sides: int, attends: bool
+    ) -> None:
         super().__init__()
         steps = list(pairwise(reversed(widths)))
-        self.attention = SelfAttention(widths[-1])
+        self.attention = SelfAttention(widths[-1]) if attends else nn.Identity()
         self.up = nn.ModuleList(upsample(deep, width) for deep, width in steps)
         self.join = nn.ModuleList(conv((1 + sides) * width, width, 1) for _, width in steps)
         self.refine = nn.ModuleList(_residuals(width, blocks) for _, width in steps)
@@ -90,35 +104,67 @@ class DGGNet(Network):
     """A U-Net with a level for each of `widths`, whose gradient decoder guides its image decoder.
 
     `fold` pixels a side share a feature vector, and each level has `blocks` residual blocks.
+    `logarithm` adds the image's logarithm as an input, and `without` names the `BLOCKS` that an
+    ablation leaves out. Without the gradient decoder, the edges are those of the despeckled image.
+    `keep_peaks` is for radar scans: see `with_peaks_kept`.
     """
 
-    def __init__(self, fold: int, widths: Sequence[int], blocks: int) -> None:
+    BLOCKS = ("context", "gradient", "attention")
+
+    def __init__(
+        self,
+        fold: int,
+        widths: Sequence[int],
+        blocks: int,
+        logarithm: bool = False,
+        without: Sequence[str] = (),
+        keep_peaks: bool = False,
+    ) -> None:
         super().__init__()
-        self.architecture = {"fold": fold, "widths": list(widths), "blocks": blocks}
-        self.stride = fold * 2 ** (len(widths) - 1)
-        self.head = folding_head(1, widths[0], fold)
+        self.architecture = {
+            "fold": fold,
+            "widths": list(widths),
+            "blocks": blocks,
+            "logarithm": logarithm,
+            "without": list(without),
+            "keep_peaks": keep_peaks,
+        }
+        self.stride = math.lcm(fold * 2 ** (len(widths) - 1), CELL if keep_peaks else 1)
+        self._add = with_peaks_kept if keep_peaks else torch.add
+        self._logarithm = logarithm
+        self.head = folding_head(1 + logarithm, widths[0], fold)
         self.encode = nn.ModuleList(_residuals(width, blocks) for width in widths)
         self.down = nn.ModuleList(conv(upper, lower, stride=2) for upper, lower in pairwise(widths))
-        self.context = DilatedContext(widths[-1])
-        self.image_context = DilatedContext(widths[-1])
-        self.gradient = Decoder(fold, widths, blocks, sides=1)
-        self.image = Decoder(fold, widths, blocks, sides=2)
+        self.context, self.image_context = (
+            nn.Identity() if "context" in without else DilatedContext(widths[-1]) for _ in range(2)
+        )
+        guided, attends = "gradient" not in without, "attention" not in without
+        self.gradient = Decoder(fold, widths, blocks, 1, attends) if guided else None
+        self.image = Decoder(fold, widths, blocks, 1 + guided, attends)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.image_and_edges(images)[0]
 
     def edges(self, images: Tensor) -> Tensor:
         """The clean image's gradient magnitude, without running the image decoder."""
+        if self.gradient is None:
+            return self.image_and_edges(images)[1]
         return self.gradient(*self._encode(images))[0].to(images.dtype)
 
     def image_and_edges(self, images: Tensor) -> tuple[Tensor, Tensor]:
         deep, skips = self._encode(images)
+        if self.gradient is None:
+            clean = self._add(images, self.image(self.image_context(deep), skips)[0])
+            return clean, sobel_magnitude(clean)
         edges, guides = self.gradient(deep, skips)
         residual, _ = self.image(self.image_context(deep), skips, guides)
-        return images + residual, edges.to(images.dtype)
+        return self._add(images, residual), edges.to(images.dtype)
 
     def _encode(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
-        features = self.encode[0](self.head(as_input_of(self.head, images[:, 0, :, :, None])))
+        views = images[:, 0, :, :, None]
+        if self._logarithm:
+            views = torch.cat([views, log_brightness(views)], 3)
+        features = self.encode[0](self.head(as_input_of(self.head, views)))
         skips: list[Tensor] = []
         for level, down in enumerate(self.down, 1):
             skips.insert(0, features)

@@ -21,9 +21,10 @@ def bundled_models() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.safetensors"))
 
 
-def model_bytes(network: Network) -> bytes:
-    """The contents of a model file for `network`."""
+def model_bytes(network: Network, **notes: str) -> bytes:
+    """The contents of a model file for `network`, with `notes` on where it came from."""
     metadata = {
+        **notes,
         "format_version": str(FORMAT_VERSION),
         "network": next(name for name, kind in NETWORKS.items() if type(network) is kind),
         "architecture": json.dumps(network.architecture),
@@ -40,7 +41,9 @@ def load_model(model: str) -> Network:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
-            weights = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+            # Copied, since a tensor that maps the file would crash us when the file is rewritten.
+            names = file.keys()
+            weights = {name: file.get_tensor(name).to(torch.float32, copy=True) for name in names}
     except (SafetensorError, OSError) as error:
         raise RadarError(f"model {path} is not a readable safetensors file: {error}") from None
     if "format_version" not in metadata or metadata.get("network") not in NETWORKS:

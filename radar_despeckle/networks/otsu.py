@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
 LEVELS = 256
 
@@ -21,3 +22,9 @@ def otsu_threshold(images: Tensor) -> Tensor:
 def foreground(images: Tensor) -> Tensor:
     """The images with everything below their threshold set to zero."""
     return images * (images >= otsu_threshold(images))
+
+
+def foreground_regions(images: Tensor) -> Tensor:
+    """1 where the 5 x 5 mean passes its own threshold, else 0: a mask that speckle hardly frays."""
+    smooth = avg_pool2d(images, 5, 1, 2, count_include_pad=False)
+    return (smooth >= otsu_threshold(smooth)).to(images.dtype)

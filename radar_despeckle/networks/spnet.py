@@ -5,6 +5,9 @@ The paper feeds it the Otsu-masked image alone, which hides the background that 
 Here it gets the image too.
 """
 
+import math
+from collections.abc import Callable, Collection, Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -13,10 +16,20 @@ from radar_despeckle.networks.layers import (
     as_input_of,
     conv,
     folding_head,
+    log_brightness,
     unfolding_tail,
     upsample,
 )
-from radar_despeckle.networks.otsu import foreground
+from radar_despeckle.networks.otsu import foreground, foreground_regions
+from radar_despeckle.networks.peaks import CELL, with_peaks_kept
+
+# What the first layer sees of an image, for each form of the prior.
+PRIORS: dict[str, list[Callable[[Tensor], Tensor]]] = {
+    "both": [torch.positive, foreground],
+    "masked": [foreground],
+    "regions": [torch.positive, foreground_regions],
+    "none": [torch.positive],
+}
 
 
 def _channel_gate(width: int) -> nn.Sequential:
@@ -69,23 +82,38 @@ class CBAM(nn.Module):
 
 
 class Cascade(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, without: Collection[str]) -> None:
         super().__init__()
-        self.rcab = RCAB(width)
-        self.context = ContextBlock(width)
-        self.cbam = CBAM(width)
+        self.rcab = nn.Identity() if "rcab" in without else RCAB(width)
+        self.context = nn.Identity() if "context" in without else ContextBlock(width)
+        self.cbam = nn.Identity() if "cbam" in without else CBAM(width)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.cbam(self.context(self.rcab(features))).add_(features)
+        return features + self.cbam(self.context(self.rcab(features)))
 
 
 class SPNet(Network):
     """An encoder and decoder, `outer` channels wide, round `cascades` that are `inner` wide.
 
-    `fold` pixels a side share a feature vector, and each end has `refine` RCABs.
+    `fold` pixels a side share a feature vector, and each end has `refine` RCABs. `prior` is a key
+    of `PRIORS`, `logarithm` adds the image's logarithm as an input, and `without` names the
+    `BLOCKS` that an ablation leaves out. `keep_peaks` is for radar scans: see `with_peaks_kept`.
     """
 
-    def __init__(self, fold: int, outer: int, inner: int, cascades: int, refine: int) -> None:
+    BLOCKS = ("rcab", "context", "cbam")
+
+    def __init__(
+        self,
+        fold: int,
+        outer: int,
+        inner: int,
+        cascades: int,
+        refine: int,
+        prior: str = "both",
+        logarithm: bool = False,
+        without: Sequence[str] = (),
+        keep_peaks: bool = False,
+    ) -> None:
         super().__init__()
         self.architecture = {
             "fold": fold,
@@ -93,19 +121,26 @@ class SPNet(Network):
             "inner": inner,
             "cascades": cascades,
             "refine": refine,
+            "prior": prior,
+            "logarithm": logarithm,
+            "without": list(without),
+            "keep_peaks": keep_peaks,
         }
-        self.stride = 2 * fold
-        self.head = folding_head(2, outer, fold)
+        self.stride = math.lcm(2 * fold, CELL if keep_peaks else 1)
+        self._add = with_peaks_kept if keep_peaks else torch.add
+        self._inputs = [*PRIORS[prior], *([log_brightness] if logarithm else [])]
+        self.head = folding_head(len(self._inputs), outer, fold)
         self.encode = nn.Sequential(*(RCAB(outer) for _ in range(refine)))
         self.down = conv(outer, inner, stride=2)
-        self.body = nn.Sequential(*(Cascade(inner) for _ in range(cascades)))
+        self.body = nn.Sequential(*(Cascade(inner, without) for _ in range(cascades)))
         self.up = upsample(inner, outer)
         self.merge = conv(2 * outer, outer)
         self.decode = nn.Sequential(*(RCAB(outer) for _ in range(refine)))
         self.tail = unfolding_tail(outer, fold)
 
     def forward(self, images: Tensor) -> Tensor:
-        with_prior = torch.stack([images[:, 0], foreground(images)[:, 0]], 3)
-        skip = self.encode(self.head(as_input_of(self.head, with_prior)).relu_())
+        views = torch.stack([view(images)[:, 0] for view in self._inputs], 3)
+        skip = self.encode(self.head(as_input_of(self.head, views)).relu_())
         deep = self.up(self.body(self.down(skip)))
-        return images + self.tail(self.decode(self.merge(torch.cat([deep, skip], 1)).relu_()))
+        merged = self.merge(torch.cat([deep, skip], 1)).relu_()
+        return self._add(images, self.tail(self.decode(merged)))
