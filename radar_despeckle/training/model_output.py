@@ -1,0 +1,19 @@
+"""Where a model may be written."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.atomic import check_output
+
+
+def check_model_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuse now what would fail, or do harm, after hours of training."""
+    if output.is_dir():
+        raise RadarError(f"{output} is a folder: name a file for the model")
+    inputs = [path.expanduser() for path in inputs]
+    check_output(output, inputs, overwrite)
+    inside = any(output.resolve().is_relative_to(path.resolve()) for path in inputs)
+    if inside and output.exists() and output.suffix != ".safetensors":
+        raise RadarError(f"writing {output} would replace part of the input")
+    output.parent.mkdir(parents=True, exist_ok=True)

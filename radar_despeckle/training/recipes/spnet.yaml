@@ -1,0 +1,20 @@
+# The general SP-Net: one model for any number of looks.
+network: spnet
+fold: 2
+outer: 48
+inner: 64
+cascades: 2
+refine: 2
+logarithm: true
+data: images
+correlated: 0.12
+eight_bit: 0.25
+varied: 0.25
+steps: 20000
+batch: 8
+patch: 64
+final_share: 0.15
+final_batch: 4
+final_patch: 128
+learning_rate: 0.004
+weight_decay: 0.02

@@ -1,0 +1,45 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from radar_despeckle.navtech.simulation.clean_scan import clean_scan
+from radar_despeckle.navtech.simulation.random_scenes import random_echoes
+from radar_despeckle.navtech.simulation.receiver import Receiver
+from radar_despeckle.training.hidden_spokes import HiddenSpokes
+from radar_despeckle.training.simulated_scans import TEST, TRAINING, simulate
+
+
+@pytest.mark.parametrize(
+    "receiver",
+    [
+        Receiver(),
+        Receiver(looks=1, floor_counts=8, scintillation_db=4),
+        Receiver(looks=3, floor_counts=6, still_clutter=True, stepped=True),
+    ],
+)
+def test_the_clean_scan_is_the_mean_of_many_turns(receiver):
+    rng = np.random.default_rng(2)
+    echoes = random_echoes(rng)
+    turns = np.array(list(islice(receiver.turns(echoes, rng), 12)))
+    clean = clean_scan(receiver, echoes, rng)
+    error, bright = turns.mean(0) - clean, clean > np.quantile(clean, 0.95)
+    assert abs(error[bright].mean()) < 0.5
+    assert abs(error[~bright].mean()) < 0.5
+    assert error.var() == pytest.approx(turns.var(0, ddof=1).mean() / len(turns), rel=0.1)
+
+
+def test_scenes_repeat_and_test_scenes_are_not_training_scenes():
+    scene = simulate(TRAINING, 0, 1)
+    assert np.array_equal(scene, simulate(TRAINING, 0, 1))
+    assert np.corrcoef(scene[1].ravel(), simulate(TEST, 0, 1)[1].ravel())[0, 1] < 0.5
+
+
+def test_a_hidden_spoke_is_nowhere_in_the_input():
+    rng = np.random.default_rng(0)
+    source = HiddenSpokes([rng.integers(256, size=(100, 400), dtype=np.uint8)])
+    for _ in range(10):
+        shown, measured, counted = source.example(64, rng)
+        hidden = measured.T[counted[0] == 1]
+        assert len(hidden) > 10
+        assert not (hidden[:, None] == shown.T).all(2).any()
