@@ -20,6 +20,10 @@ OUTPUTS = (
     DETECTIONS,
 )
 
+GPR_SCAN = "gpr/scan"
+GPR_MOSAIC = "gpr/mosaic"
+GPR_MAP = "gpr/map"
+
 SENSOR = "radar/sensor"  # in a bag, the name of the sensor that made the scans
 FIX = "gnss/fix"
 IMU = "imu/data"

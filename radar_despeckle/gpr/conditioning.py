@@ -1,6 +1,7 @@
 """Raw traces to analytic ones that start at time zero, with clutter gone and channels alike."""
 
 import cv2
+import numba
 import numpy as np
 from scipy import fft
 
@@ -31,11 +32,26 @@ def measure_frequency(traces: np.ndarray, sample_interval: float) -> float:
 
 def remove_background(traces: np.ndarray, scans: int, start: int, stop: int) -> np.ndarray:
     """`traces[start:stop]` less the mean of the `scans` around each, channel by channel."""
-    if not scans:
-        return traces[start:stop]
-    flat = traces.reshape(len(traces), -1)
-    mean = cv2.blur(flat, (1, scans | 1), borderType=cv2.BORDER_REFLECT)
-    return traces[start:stop] - mean[start:stop].reshape(-1, *traces.shape[1:])
+    flat = np.require(traces, np.float32, ["C", "W"]).reshape(len(traces), -1)
+    echoes = flat[start:stop].copy()
+    if scans:
+        _subtract_means(flat, scans // 2, start, echoes)
+    return echoes.reshape(-1, *traces.shape[1:])
+
+
+@numba.njit(cache=True, nogil=True)
+def _subtract_means(flat: np.ndarray, half: int, start: int, echoes: np.ndarray) -> None:
+    total, low, high = np.zeros(flat.shape[1]), max(start - half, 0), max(start - half, 0)
+    for row in range(len(echoes)):
+        while high < min(start + row + half + 1, len(flat)):
+            total += flat[high]
+            high += 1
+        while low < start + row - half:
+            total -= flat[low]
+            low += 1
+        share = 1 / (high - low)
+        for i in range(len(total)):
+            echoes[row, i] -= total[i] * share
 
 
 class Conditioner:

@@ -5,10 +5,11 @@ import math
 from statistics import median
 from typing import NamedTuple
 
-_NEIGHBOURS = 3  # steps either side that say what a step should have been
+_NEIGHBOURS = 4  # steps either side that say what a step should have been
 _HISTORY = 40  # steps over which the receiver's noise is measured
 _TO_START = 10  # fixes that must be seen before any is trusted
 _TO_RELOCATE = 50  # fixes after which a jump that never came back is taken as the truth
+_ACCELERATION = 3.5  # m/s², kept up over those steps
 _MANOEUVRE = 1.5  # m/s² of change in acceleration from one fix to the next
 
 
@@ -27,13 +28,20 @@ class JumpFilter:
     """A step that disagrees with the steps around it is a jump. Fixes are held back from then on,
     and dropped once an opposite jump returns to the track.
 
-    `period` is the seconds between fixes, or None if their clock counts seconds.
+    `period` is the seconds between fixes, or None if their clock counts seconds. `wheel` is the
+    metres that a wheel measured for each count of the clock, if one did.
     """
 
-    def __init__(self, max_jump: float, max_missed: int, period: float | None = None) -> None:
-        self._max_jump, self._period = max_jump, period
+    def __init__(
+        self,
+        max_jump: float,
+        max_missed: int,
+        period: float | None = None,
+        wheel: float | None = None,
+    ) -> None:
+        self._max_jump, self._period, self._wheel = max_jump, period, wheel
         self._max_gap = max_missed + 1.5
-        self.jumps = 0
+        self.jumps = self._seen = 0
         self._restart()
 
     def _restart(self) -> None:
@@ -44,10 +52,12 @@ class JumpFilter:
         self._tolerance = self._max_jump
         self._usual = 0.0  # the clock from one fix to the next
         self._held: list[tuple[Fix, complex, float]] = []
-        self._trusted: Fix | None = None
+        self._trusted: Fix | None = None  # the last good fix, unless a gap has come since
+        self._latest: Fix | None = None  # the same, gap or not
 
     def add(self, fix: Fix) -> list[Fix]:
         """Take the next fix, and return those now known to be good."""
+        self._seen += 1
         good = [] if fix.joined else self.finish()
         self._fixes.append(fix)
         lookahead = _NEIGHBOURS if self._misses else _TO_START
@@ -93,15 +103,26 @@ class JumpFilter:
                 self._tolerance = self._max_jump + noise + _MANOEUVRE * seconds**2
                 if abs(miss) > self._tolerance:
                     self._offset += miss
+                elif self._outruns_wheel(fixes[index - 1], fix, self._tolerance):
+                    self._offset += fix.position - fixes[index - 1].position
 
-        if self._trusted is not None and abs(self._offset) <= self._tolerance:
-            self.jumps += len(self._held)
-            self._held, self._offset = [], 0j
-            return [*good, self._trust(fix)]
         self._held.append((fix, self._offset, self._usual))
+        if self._trusted is not None and (back := self._returned()):
+            self.jumps += len(self._held) - back
+            held, self._held, self._offset = self._held, [], 0j
+            return good + [self._trust(entry[0]) for entry in held[-back:]]
         if len(self._held) >= (_TO_START if self._trusted is None else _TO_RELOCATE):
             good += self._settle(_TO_START // 2)
         return good
+
+    def _returned(self) -> int:
+        """How many of the latest fixes are back on the track."""
+        if abs(self._offset) <= self._tolerance:
+            return 1
+        # Each jump is measured with some error, so after several, near and steady will do.
+        offsets = [offset for _, offset, _ in self._held]
+        steady = len(set(offsets)) > 1 and offsets[-3:] == [self._offset] * 3
+        return 3 * (steady and abs(self._offset) <= 2 * self._tolerance)
 
     def _around(self, step: int) -> range:
         return range(max(step - _NEIGHBOURS, 1), min(step + _NEIGHBOURS + 1, len(self._fixes)))
@@ -117,16 +138,21 @@ class JumpFilter:
         own, others = velocity.pop(0), velocity.values()
         if not others:
             return 0j
-        guesses = [complex(median(v.real for v in others), median(v.imag for v in others))]
-        if -1 in velocity and 1 in velocity:
-            guesses.append((velocity[-1] + velocity[1]) / 2)
-        for side in (-1, 1):  # carry on a steady acceleration, which is all there is at an end
-            if 3 * side in velocity:
-                near, middle, far = (velocity[i * side] for i in (1, 2, 3))
-                if abs(near - 2 * middle + far) < abs(near - far) / 2:
-                    guesses.append(2 * near - middle)
-        miss = min((own - guess for guess in guesses), key=abs)
-        return miss * (fixes[step].clock - fixes[step - 1].clock)
+        span = fixes[step].clock - fixes[step - 1].clock
+        usual = complex(median(v.real for v in others), median(v.imag for v in others))
+        possible = _NEIGHBOURS * _ACCELERATION * (self._period or span) ** 2
+        clean = sorted((i for i in velocity if abs(velocity[i] - usual) * span < possible), key=abs)
+        before, after = [i for i in clean if i < 0], [i for i in clean if i > 0]
+        # A line through the nearest steps that are no jumps follows a bend better than the median.
+        guesses = [
+            (velocity[i] * j - velocity[j] * i) / (j - i)
+            for i, j in (
+                ends for ends in (before[:1] + after[:1], before[:2], after[:2]) if ends[1:]
+            )
+        ]
+        misses = [(own - guess) * span for guess in (*guesses, usual)]
+        least = min(misses, key=abs)
+        return misses[0] if abs(least) > self._tolerance else least
 
     def _bridges(self, before: Fix, after: Fix) -> bool:
         """Few fixes are missing in between, or the vehicle barely moved while some more were."""
@@ -134,9 +160,15 @@ class JumpFilter:
         distance = abs(after.position - before.position)
         return missing <= self._max_gap or distance < 1 and missing <= 10 * self._max_gap
 
+    def _outruns_wheel(self, before: Fix, after: Fix, slack: float) -> bool:
+        rolled = (self._wheel or math.inf) * (after.clock - before.clock + 1)
+        return abs(after.position - before.position) > 1.5 * rolled + slack
+
     def _trust(self, fix: Fix) -> Fix:
-        before, self._trusted = self._trusted, fix
-        return fix._replace(joined=before is not None and self._bridges(before, fix))
+        before, self._trusted, self._latest = self._trusted, fix, fix
+        if before is None or self._outruns_wheel(before, fix, self._max_jump):
+            return fix._replace(joined=False)
+        return fix._replace(joined=self._bridges(before, fix))
 
     def _settle(self, at_least: int) -> list[Fix]:
         """Take the largest group of held fixes that agree as the track, if it is large enough."""
@@ -146,6 +178,12 @@ class JumpFilter:
             for offset in dict.fromkeys(entry[1] for entry in held)
         )
         group = max(groups, key=len, default=[])
+        if (
+            group
+            and self._latest
+            and self._outruns_wheel(self._latest, group[0][0], self._tolerance)
+        ):
+            at_least = _TO_START  # the wheel says that one side of the gap is wrong
         if not group or len(group) < at_least:
             self.jumps += len(held)
             return []
@@ -158,6 +196,8 @@ class JumpFilter:
 
     def _end_stretch(self) -> list[Fix]:
         usual = self._usual
-        good = self._settle(len(self._held) // 2 + 1 if self._trusted is None else _TO_START)
+        # A few fixes on their own cannot be checked, and count only if there are no others.
+        majority = max(len(self._held) // 2 + 1, 4 * (self._seen > len(self._held)))
+        good = self._settle(majority if self._trusted is None else _TO_START)
         self._trusted, self._offset, self._usual = None, 0j, usual
         return good

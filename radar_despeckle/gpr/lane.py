@@ -16,6 +16,7 @@ from radar_despeckle.gpr.track import NOWHERE, POSE, Track
 
 MAX_WAITING_BYTES = 400 * 2**20
 """Scans kept waiting for their fixes. Past this, the oldest are counted as unplaced."""
+_BATCH = 256
 
 
 @dataclass
@@ -53,22 +54,23 @@ class Lane:
         # How far aside a single channel speaks for the ground: as far as the next line, if near.
         footprint = max(focus.optics.wavelength / 2, settings.cell_size)
         if line_spacing is not None:
-            footprint = min(max(1.01 * line_spacing, footprint / 4), 8 * footprint)
+            footprint = min(max(1.01 * line_spacing, footprint / 2), 8 * footprint)
         self._line_spacing = settings.line_spacing or footprint
         self._lever = complex(settings.lever_forward, -settings.lever_right)
         self.track = Track(exact=jumps is None)
         self.tally = Tally()
-        self.pose: np.void | None = None
-        """The `POSE` of the latest scan placed."""
+        self._last_pose: np.void | None = None
         self._waiting: deque[_Scans] = deque()
         self._waiting_bytes = 0
+        self.waiting = 0
+        """Scans whose fixes have not come yet."""
         self._run: _Run | None = None
         self._last_step = np.inf
 
     @property
-    def waiting(self) -> int:
-        """Scans whose fixes have not come yet."""
-        return sum(len(scans.traces) for scans in self._waiting)
+    def lag(self) -> float:
+        """The clock between the first and the last of the scans that wait."""
+        return self._waiting[-1].clocks[-1] - self._waiting[0].clocks[-1] if self._waiting else 0.0
 
     def add_fix(self, fix: Fix) -> None:
         self.track.add(self.jumps.add(fix) if self.jumps else [fix])
@@ -77,17 +79,21 @@ class Lane:
         """Give a clock for each scan. For scans that a wheel triggered, the last one's will do."""
         self._waiting.append(_Scans(clocks, traces))
         self._waiting_bytes += traces.nbytes
+        self.waiting += len(traces)
 
     def advance(self) -> list[Swath]:
         """Place and focus whatever the fixes so far allow."""
         swaths = []
-        while self._waiting and (
-            self._waiting[0].clocks[-1] <= self.track.settled
-            or self._waiting_bytes > MAX_WAITING_BYTES
-        ):
-            swaths += self._place_next()
-        if not self._waiting:
-            self.track.forget(-np.inf)
+        while batch := self._take_ready():
+            clocks = np.concatenate([scans.clocks for scans in batch])
+            poses = self.track.poses(clocks)
+            if (poses["run"] == NOWHERE).all():
+                self.tally.unplaced += len(poses)
+                swaths += self._end_run()
+            else:
+                swaths += self._place(poses, np.concatenate([scans.traces for scans in batch]))
+            self.track.forget(batch[-1].clocks[0])
+        self.track.forget(-np.inf)
         return swaths
 
     def end_fixes(self) -> None:
@@ -109,22 +115,31 @@ class Lane:
         twin._run = self._run.fork() if self._run else None
         return twin
 
-    def _place_next(self) -> list[Swath]:
-        clocks, traces = self._waiting.popleft()
-        self._waiting_bytes -= traces.nbytes
-        if len(clocks) < len(traces):
-            behind = np.arange(len(traces))[::-1] * self._focus.step
-            clocks = self.track.clocks_before(clocks[-1], behind)
-        poses = self.track.poses(clocks)
-        self.track.forget(clocks[0])
+    def _take_ready(self) -> list[_Scans]:
+        """The next scans that need wait no longer, each with a clock of its own."""
+        batch, count = [], 0
+        while self._waiting and count < _BATCH:
+            clocks, traces = self._waiting[0]
+            if clocks[-1] > self.track.settled and self._waiting_bytes <= MAX_WAITING_BYTES:
+                break
+            self._waiting.popleft()
+            self._waiting_bytes -= traces.nbytes
+            self.waiting -= len(traces)
+            if len(clocks) < len(traces):
+                behind = np.arange(len(traces))[::-1] * self._focus.step
+                clocks = self.track.clocks_before(clocks[-1], behind)
+            batch.append(_Scans(clocks, traces))
+            count += len(traces)
+        return batch
 
+    def _place(self, poses: np.ndarray, traces: np.ndarray) -> list[Swath]:
         # A run ends with the track's, and where scans are missing, which nothing may fill in.
-        before = poses[:1] if self.pose is None else np.array([self.pose], POSE)
+        before = poses[:1] if self._last_pose is None else np.array([self._last_pose], POSE)
         same_run = np.diff(poses["run"], prepend=before["run"]) == 0
         steps = np.where(same_run, np.diff(poses["distance"], prepend=before["distance"]), np.inf)
         usual = np.concatenate([[self._last_step], steps[:-1]])
         missing = same_run & (steps > 4 * self._focus.step) & (steps > 3 * usual + self._focus.step)
-        self._last_step = steps[-1] if self.pose is not None or len(steps) > 1 else np.inf
+        self._last_step = steps[-1] if self._last_pose is not None or len(steps) > 1 else np.inf
         starts = ~same_run | missing
 
         swaths = []
@@ -141,7 +156,7 @@ class Lane:
             self.tally.placed += len(poses[part])
             self.tally.gaps += bool(missing[part.start])
             self.tally.distance += float(steps[part][~starts[part]].sum())
-            self.pose = poses[part.stop - 1]
+            self._last_pose = poses[part.stop - 1]
         return swaths
 
     def _end_run(self) -> list[Swath]:

@@ -25,7 +25,7 @@ STRETCH = 512
 """Scans that are focused together to judge the permittivity."""
 _MAX_STRETCHES = 8
 _CANDIDATES = np.geomspace(2, 40, 23)
-_CLEAR_PEAK = 1.6  # how much sharper the best focus must be than one far off on either side
+_CLEAR_PEAK = 1.5  # how much sharper the best focus must be than one far off on either side
 
 
 def ground_of_lines(lines: Sequence[Line], settings: ImagingSettings, slices: int | None) -> Ground:
@@ -96,7 +96,10 @@ def estimate_permittivity(
     # Every candidate images the same travel times with the same aperture, so only focus differs.
     period = 1000 / frequency
     in_ground = conditioner.duration - 2 * settings.antenna_height / LIGHT_SPEED
-    times = np.arange(0.75 * period, in_ground, period / 4)[:240, None]
+    direct = (
+        radar.separation * _CANDIDATES[-1] ** 0.5 / LIGHT_SPEED
+    )  # the ground wave, at the latest
+    times = np.arange(direct + 0.75 * period, in_ground, period / 4)[:240, None]
     if not times.size:
         return None
     typical = times * LIGHT_SPEED / 2 / TYPICAL_ROAD**0.5
@@ -105,18 +108,23 @@ def estimate_permittivity(
     sharpness = np.zeros(len(_CANDIDATES))
     for index, candidate in enumerate(_CANDIDATES):
         optics = optics_of(radar, candidate, frequency, settings)
-        depths = times * LIGHT_SPEED / 2 / candidate**0.5
+        depths = np.sqrt((times * LIGHT_SPEED) ** 2 / candidate - radar.separation**2) / 2
         projector = BackProjector(
             alone, radar.step, conditioner.interval, optics, depths, aperture, alone.right
         )
         for line in lines:
             margins = ((0, max(projector.samples - len(line), 0)), (projector.halo,) * 2)
-            power = projector(np.pad(line, margins)[None]).astype(np.float64) ** 2
-            sharpness[index] += (power**2).sum() / max(power.sum() ** 2, 1e-300) * power.size
+            image = projector(np.pad(line, margins)[None]).astype(np.float64)
+            sharpness[index] += np.sqrt((image**8).sum())  # all but the brightest points vanish
 
-    best = int(np.argmax(sharpness))
-    far_off = max(sharpness[: best + 1].min(), sharpness[best:].min())
-    if not sharpness[best] > _CLEAR_PEAK * far_off:
+    # Flat echoes brighten towards either extreme, so only a peak in between is a focus.
+    peaks = {
+        at: sharpness[at] / max(sharpness[:at].min(), sharpness[at + 1 :].min())
+        for at in range(1, len(sharpness) - 1)
+        if sharpness[at - 1] < sharpness[at] >= sharpness[at + 1]
+    }
+    best = max(peaks, key=peaks.__getitem__, default=0)
+    if peaks.get(best, 0) < _CLEAR_PEAK:
         return None
     exact = best + parabola_vertex(*np.log(sharpness[best - 1 : best + 2]))
     return round(float(np.exp(np.interp(exact, range(len(sharpness)), np.log(_CANDIDATES)))), 1)

@@ -172,7 +172,10 @@ def _gnss_route(
     first[0] = last[0]  # the fixes before it were logged while waiting to start
     steps = np.abs(position[first[1:]] - position[last[:-1]])
     per_scan = np.median(np.abs(np.diff(position[first])) / np.diff(numbers))
-    paused = np.abs(position[last] - position[first]) > max(_PAUSE, 3 * per_scan)
+    moved = np.abs(position[last] - position[first])
+    hops = np.abs(np.diff(position, append=position[-1])) * (np.diff(scan, append=-1) == 0)
+    # A move made in one hop is a jump at a standstill.
+    paused = (moved > max(_PAUSE, 3 * per_scan)) & (np.maximum.reduceat(hops, first) < moved / 2)
     paused[-1] = False
     stride = max(int(_DENSEST / max(np.quantile(steps, 0.9), 1e-3)), 1)
     kept = (np.arange(len(numbers)) % stride == 0) | paused

@@ -30,6 +30,8 @@ class Report:
     distance: float = 0.0
     dead_channels: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    earlier_runs: list[list[str]] = field(default_factory=list)
+    """What was reported each time before, if the mosaic was continued."""
 
     def count(self, tally: Tally) -> None:
         self.scans_placed += tally.placed

@@ -4,69 +4,86 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from radar_despeckle import topics
 from radar_despeckle.settings import Settings
 
 
 class ImagingSettings(Settings):
     permittivity: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=100,
         description="The ground's relative permittivity, which sets every depth. "
         "0 estimates it from the focus, or else takes the header's.",
     )
     antenna_height: float = Field(
-        0.0, ge=0, le=5, description="Metres from the ground up to the antennas."
+        default=0.0, ge=0, le=5, description="Metres from the ground up to the antennas."
     )
     max_depth: float = Field(
-        0.0, ge=0, le=5000, description="Metres to image down to. 0 goes as deep as the record."
+        default=0.0,
+        ge=0,
+        le=5000,
+        description="Metres to image down to. 0 goes as deep as the record.",
     )
     aperture: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=1000,
         description="Metres each way over which echoes are summed. 0 widens it with depth.",
     )
     time_zero: float = Field(
-        -1.0,
+        default=-1.0,
         ge=-1,
         description="Nanoseconds into the record at which the pulse peaks at the transmitter. "
         "-1 finds it for each channel from the direct wave.",
     )
     frequency: float = Field(
-        0.0, ge=0, le=20_000, description="The pulse's centre frequency in MHz. 0 measures it."
+        default=0.0,
+        ge=0,
+        le=20_000,
+        description="The pulse's centre frequency in MHz. 0 measures it.",
     )
-    dewow: bool = Field(True, description="Remove each trace's offset and slow drift.")
+    dewow: bool = Field(default=True, description="Remove each trace's offset and slow drift.")
     low_cut: float = Field(
-        0.3, ge=0, le=1, description="The band-pass's lower edge, times the centre frequency."
+        default=0.3,
+        ge=0,
+        le=1,
+        description="The band-pass's lower edge, times the centre frequency.",
     )
     high_cut: float = Field(
-        2.2, gt=1, le=4, description="The band-pass's upper edge, times the centre frequency."
+        default=2.6,
+        gt=1,
+        le=4,
+        description="The band-pass's upper edge, times the centre frequency.",
     )
     background_scans: int = Field(
-        400,
+        default=400,
         ge=0,
         le=4000,
         description="Subtract the mean of this many scans around each one. 0 keeps flat layers.",
     )
-    gain: float = Field(1.0, ge=0, le=4, description="Amplify by travel time to this power.")
-    equalise: bool = Field(True, description="Bring every channel to the same strength.")
+    gain: float = Field(
+        default=1.0, ge=0, le=4, description="Amplify by travel time to this power."
+    )
+    equalise: bool = Field(default=True, description="Bring every channel to the same strength.")
     scan_spacing: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=100,
         description="Metres between scans that a wheel triggers. 0 takes the header's, and with "
         "none spaces the scans by their positions.",
     )
-    channel: int = Field(0, ge=0, description="Use this channel alone, from 1. 0 uses them all.")
+    channel: int = Field(
+        default=0, ge=0, description="Use this channel alone, from 1. 0 uses them all."
+    )
     channel_spacing: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=10,
         description="Metres between channels, in a row from left to right. 0 takes their offsets.",
     )
-    flip_across: bool = Field(False, description="The channel offsets count to the left.")
-    flip_along: bool = Field(False, description="The channel offsets count backwards.")
+    flip_across: bool = Field(default=False, description="The channel offsets count to the left.")
+    flip_along: bool = Field(default=False, description="The channel offsets count backwards.")
 
     @model_validator(mode="after")
     def _check_sentinels(self) -> "ImagingSettings":
@@ -81,32 +98,38 @@ class ImagingSettings(Settings):
 
 class TrackSettings(Settings):
     crs: str = Field(
-        "",
+        default="",
         description="The mosaic's coordinate system, in metres, such as EPSG:25832. "
         "Empty takes the UTM zone of the fixes.",
     )
     gnss_latency: float = Field(
-        0.0, ge=-5, le=5, description="Seconds by which a fix is logged or stamped late."
+        default=0.0, ge=-5, le=5, description="Seconds by which a fix is logged or stamped late."
     )
     lever_forward: float = Field(
-        0.0, ge=-50, le=50, description="Metres that the array lies ahead of the GNSS antenna."
+        default=0.0,
+        ge=-50,
+        le=50,
+        description="Metres that the array lies ahead of the GNSS antenna.",
     )
     lever_right: float = Field(
-        0.0, ge=-50, le=50, description="Metres that the array lies right of the GNSS antenna."
+        default=0.0,
+        ge=-50,
+        le=50,
+        description="Metres that the array lies right of the GNSS antenna.",
     )
     max_position_error: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         description="Leave out fixes less accurate than this, in metres. "
         "0 leaves out those five times worse than the survey's usual fix.",
     )
     max_jump: float = Field(
-        0.08,
+        default=0.08,
         gt=0,
         description="Metres by which a fix may leave the track, beyond noise and manoeuvres.",
     )
     max_missed_fixes: int = Field(
-        2,
+        default=2,
         ge=0,
         le=1000,
         description="Place the scans in a gap of up to this many missing or rejected fixes.",
@@ -114,15 +137,15 @@ class TrackSettings(Settings):
 
 
 class MosaicSettings(TrackSettings, ImagingSettings):
-    slices: int = Field(16, ge=1, le=128, description="Depth slices, of equal thickness.")
+    slices: int = Field(default=16, ge=1, le=128, description="Depth slices, of equal thickness.")
     cell_size: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=100,
         description="Metres a cell. 0 gives 0.009, or more where the scans are far apart.",
     )
     line_spacing: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=100,
         description="Metres between a single channel's lines, across which it is interpolated. "
@@ -132,19 +155,74 @@ class MosaicSettings(TrackSettings, ImagingSettings):
 
 class SurveySettings(MosaicSettings):
     positions: Literal["auto", "gnss", "local"] = Field(
-        "auto",
+        default="auto",
         description="What places the lines. auto takes a table of coordinates if every line has "
         "one, then GNSS, and with neither lays the lines side by side.",
     )
     zigzag: Literal["auto", "yes", "no"] = Field(
-        "auto",
+        default="auto",
         description="Whether every second line was recorded against the order of its local "
         "coordinates. auto says yes if the lines' GNSS shows it.",
     )
 
 
+class LiveSettings(MosaicSettings):
+    """What a file's header would say has to be given here."""
+
+    channels: int = Field(default=0, ge=0, le=128, description="Rows in one scan. Required.")
+    sample_interval: float = Field(
+        default=0.0, ge=0, description="Nanoseconds between samples. Required."
+    )
+    antenna_separation: float = Field(
+        default=0.0, ge=0, le=100, description="Metres from transmitter to receiver."
+    )
+    channel_right: str = Field(
+        default="",
+        description="Metres that each channel lies to the right, with spaces between. "
+        "An even row needs only channel_spacing.",
+    )
+    channel_forward: str = Field(
+        default="", description="Metres that each channel lies ahead, likewise. Empty is 0 for all."
+    )
+
+
+class MosaickerNodeSettings(LiveSettings):
+    output: str = Field(
+        default="gpr_mosaic",
+        min_length=1,
+        description="The mosaic's folder. One that exists is continued.",
+    )
+    gpr_topic: str = Field(default=topics.GPR_SCAN, description="The scans.")
+    fix_topic: str = Field(default=topics.FIX, description="The GNSS fixes.")
+    save_period: float = Field(
+        default=1.0,
+        ge=0.1,
+        le=60,
+        description="Seconds between saves and views. Tiles follow every second one.",
+    )
+    view_depth: float = Field(
+        default=0.2, ge=0, description="Metres down to the slice that is published."
+    )
+    view_size: float = Field(
+        default=40.0,
+        gt=0,
+        le=1000,
+        description="Metres across that slice, which is centred on the vehicle.",
+    )
+    map_frame: str = Field(
+        default="gpr_map",
+        min_length=1,
+        description="The slice's frame: x east and y north of the mosaic's origin.",
+    )
+    stale_after: float = Field(
+        default=2.0, gt=0, description="Seconds of silence that turn the diagnostic stale."
+    )
+
+
 class PictureSettings(Settings):
-    picture_length: float = Field(10.0, gt=0, le=1000, description="Metres of road in a picture.")
+    picture_length: float = Field(
+        default=10.0, gt=0, le=1000, description="Metres of road in a picture."
+    )
     picture_spacing: float = Field(
-        0.25, gt=0, description="Metres between the vertical pictures, XZ and YZ."
+        default=0.25, gt=0, description="Metres between the vertical pictures, XZ and YZ."
     )

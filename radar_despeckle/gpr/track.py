@@ -23,6 +23,7 @@ NOWHERE = -1
 
 _REACH = 4.0  # metres either side over which the heading is fitted, where the path allows
 _LOOKAHEAD = 20  # fixes, so that a standstill does not hold the track up
+_SMOOTHED = 4  # fixes either side over which the position is
 _FIT = 0.025  # metres that smoothing may leave between the track and its fixes
 _MIN_BASELINE = 0.3  # metres of travel that tell a heading
 _GEAR_CHANGE = 0.15  # metres back that are reversing and not noise
@@ -52,7 +53,8 @@ class Track:
                 self.finish()
             self._ahead.append(fix)
             while len(self._ahead) > _LOOKAHEAD or (
-                len(self._ahead) > 2 and abs(fix.position - self._ahead[0].position) > _REACH
+                len(self._ahead) > _SMOOTHED
+                and abs(fix.position - self._ahead[0].position) > _REACH
             ):
                 self._advance()
 
@@ -69,11 +71,12 @@ class Track:
         return twin
 
     def poses(self, clocks: np.ndarray) -> np.ndarray:
-        """A `POSE` for each of some rising clock values."""
+        """A `POSE` for each clock value; -inf has none."""
         poses = np.zeros(len(clocks), POSE)
         poses["run"] = NOWHERE
-        first = max(bisect.bisect_left(self._clocks, clocks[0]) - 1, 0)
-        near = slice(first, bisect.bisect_right(self._clocks, clocks[-1]) + 1)
+        earliest = clocks.min(where=clocks > -np.inf, initial=np.inf)
+        first = max(bisect.bisect_left(self._clocks, earliest) - 1, 0)
+        near = slice(first, bisect.bisect_right(self._clocks, clocks.max()) + 1)
         at, knots = np.array(self._clocks[near]), np.array(self._knots[near], POSE)
         if len(at) < 2:
             return poses
@@ -104,13 +107,13 @@ class Track:
 
     def _advance(self) -> None:
         fix = self._ahead.pop(0)
-        near = [*self._recent, fix, *self._ahead[:2]]
+        near = [*self._recent, fix, *self._ahead[:_SMOOTHED]]
         ahead = [other.position for other in self._ahead]
         travel = _direction(self._behind, fix.position, ahead, 1e-6 if self._exact else None)
         if travel is not None or self._velocity is not None:
             position, velocity = (fix.position, 0j) if self._exact else _smooth(near, fix)
             self._add_knot(fix.clock, position, velocity, travel)
-        self._recent = [*self._recent[-1:], fix]
+        self._recent = [*self._recent, fix][-_SMOOTHED:]
         if not self._behind or abs(fix.position - self._behind[-1]) > 0.1:
             self._behind = [*self._behind[-40:], fix.position]
         self.settled = fix.clock
@@ -163,15 +166,16 @@ class Track:
 
 
 def _smooth(near: list[Fix], fix: Fix) -> tuple[complex, complex]:
-    """Position and velocity from a parabola through five fixes, or three in a manoeuvre."""
+    """Position and velocity from a parabola through the fixes near, or fewer in a manoeuvre."""
     index = near.index(fix)
-    for fixes in (near, near[max(min(index - 1, len(near) - 3), 0) :][:3]):
+    for side in (_SMOOTHED, 2, 1):
+        fixes = near[max(min(index - side, len(near) - 3), 0) : max(index + side + 1, 3)]
         clocks = np.array([other.clock - fix.clock for other in fixes])
         offsets = np.array([other.position - fix.position for other in fixes])
         span = np.abs(clocks).max() or 1.0
         powers = np.vander(clocks / span, min(len(fixes), 3), increasing=True)
         fit = np.linalg.lstsq(powers, offsets, rcond=None)[0]
-        if np.abs(powers @ fit - offsets).max() < _FIT:
+        if np.sum(np.abs(powers @ fit - offsets) ** 2) <= 1.5 * _FIT**2 * (len(fixes) - 3):
             break
     return fix.position + complex(fit[0]), complex(fit[1] / span) if len(fit) > 1 else 0j
 

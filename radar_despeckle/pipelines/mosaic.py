@@ -12,13 +12,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import STAGING_PREFIX
+from radar_despeckle.formats.atomic import STAGING_PREFIX, atomic_output
 from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff, write_vrt
 from radar_despeckle.formats.swath_store import VERSION, SwathStore, Tile
 from radar_despeckle.gpr.imaging import Focus, Ground
+from radar_despeckle.gpr.report import Report, describe_ground
 from radar_despeckle.gpr.swath import Swath, Window, render
 
-STORE_NAME, INDEX_NAME = "swaths.sqlite", "mosaic.vrt"
+STORE_NAME, INDEX_NAME, REPORT_NAME = "swaths.sqlite", "mosaic.vrt", "report.json"
+PICTURES_NAME = "pictures"
 TILE_CELLS = 512
 _TILE_NAME = re.compile(r"tile_(-?\d+)_(-?\d+)\.tif")
 _CELL_SIZES = (0.009, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 20.0)
@@ -151,6 +153,29 @@ class Mosaic:
             names = [tags["NAME"] for tags in self._band_tags()]
             write_vrt(self.folder / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
 
+    def describe(self) -> list[str]:
+        layout = self.layout
+        return [
+            describe_ground(layout.ground),
+            f"{layout.ground.slices} slices down to {layout.ground.max_depth:g} m, in cells of "
+            f"{layout.cell:g} m, in {layout.crs or 'local coordinates'}.",
+        ]
+
+    def write_report(self, report: Report) -> list[str]:
+        """Save the report with the layout, and return it as sentences."""
+        layout, summary = self.layout, [*self.describe(), *report.sentences()]
+        record = {"format": VERSION, "summary": summary, **vars(report), **asdict(layout)}
+        with atomic_output(self.folder / REPORT_NAME) as draft:
+            draft.write_text(json.dumps(record, indent=2) + "\n")
+        return summary
+
+    def earlier_reports(self) -> list[list[str]]:
+        try:
+            record = json.loads((self.folder / REPORT_NAME).read_bytes())
+            return [*record["earlier_runs"], record["summary"]]
+        except (OSError, ValueError, KeyError):  # the report is only for reading; it may be gone
+            return []
+
     def white_levels(self) -> np.ndarray:
         """For each slice, the envelope to show as white: one scale for the whole mosaic."""
         slices = self.layout.ground.slices
@@ -159,8 +184,9 @@ class Mosaic:
             return np.ones(slices)
         values = np.concatenate([sample[:: len(sample) // 2000 | 1] for sample in samples])
         usual, bright = np.quantile(values, [0.5, 0.998], axis=0)
-        # Where nothing stands out, the clutter stays dark.
-        return np.maximum(np.maximum(bright, 4 * usual), 1e-12)
+        peak = np.median([sample.max(axis=0) for sample in samples], axis=0)
+        # Clutter stays dark where nothing stands out, and small targets do not burn out.
+        return np.max([bright, 4 * usual, peak / 2], axis=0).clip(1e-12)
 
     def _band_tags(self) -> list[dict[str, str]]:
         ground = self.layout.ground
@@ -185,6 +211,24 @@ class Mosaic:
             for west, south, east, north in set(map(tuple, np.floor(boxes).astype(int).tolist())):
                 tiles.update(product(range(west, east + 1), range(south, north + 1)))
         return tiles
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to replace a folder that holds more than a mosaic, or one that is being written."""
+    if folder.exists() and not folder.is_dir():
+        raise RadarError(f"{folder} is a file, and a mosaic is a folder")
+    ours = (STORE_NAME, INDEX_NAME, STAGING_PREFIX)  # with SQLite's and GDAL's companions
+    for name in sorted(path.name for path in folder.glob("*")):
+        if not (
+            name.startswith(ours) or name in (REPORT_NAME, PICTURES_NAME) or _TILE_NAME.match(name)
+        ):
+            raise RadarError(
+                f"{folder} holds {name}, which is no part of a mosaic and would be lost"
+            )
+    if (folder / STORE_NAME).exists():
+        SwathStore(folder / STORE_NAME).close()
+    elif any(folder.glob("*")):
+        raise RadarError(f"{folder} is not a mosaic: it has no {STORE_NAME}")
 
 
 def to_grey(slices: np.ndarray, white: np.ndarray) -> np.ndarray:

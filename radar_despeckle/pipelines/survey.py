@@ -1,10 +1,8 @@
 """Recorded lines to a mosaic."""
 
-import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +17,11 @@ from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.permittivity import ground_of_lines
 from radar_despeckle.gpr.placement import Placement, Route, place
 from radar_despeckle.gpr.radar import Radar, scans_of
-from radar_despeckle.gpr.report import Report, describe_ground
+from radar_despeckle.gpr.report import Report
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.swath import Swath
 from radar_despeckle.pipelines.mosaic import Layout, Mosaic
 
-REPORT_NAME = "report.json"
 _CHUNK = 256
 
 
@@ -47,7 +44,9 @@ def build_mosaic(
                 focus = Focus(radar, ground, settings, scans_of(line, radar, 0, _CHUNK))
             if not mosaic.begun:
                 mosaic.begin(Layout.plan(placement.crs, focus, start, settings.model_dump()))
-            jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes, route.period)
+            jumps = JumpFilter(
+                settings.max_jump, settings.max_missed_fixes, route.period, radar.step
+            )
             lane = Lane(focus, settings, jumps if placement.by_gnss else None, measured_spacing)
             for swaths, scans in _drive(lane, line, radar, route):
                 mosaic.add(swaths)
@@ -67,17 +66,7 @@ def write_mosaic(mosaic: Mosaic, report: Report, progress: bool = False) -> list
         for _ in mosaic.write_tiles():
             bar.update()
     mosaic.write_index()
-    layout = mosaic.layout
-    summary = [
-        describe_ground(layout.ground),
-        *report.sentences(),
-        f"{len(mosaic.tiles()):,} tiles of {layout.cell:g} m cells in "
-        f"{layout.crs or 'local coordinates'}, with {layout.ground.slices} slices down to "
-        f"{layout.ground.max_depth:g} m.",
-    ]
-    record = {"summary": summary, **vars(report), **asdict(layout)}
-    (mosaic.folder / REPORT_NAME).write_text(json.dumps(record, indent=2) + "\n")
-    return summary
+    return mosaic.write_report(report)
 
 
 @contextmanager

@@ -1,0 +1,296 @@
+"""A mosaic that grows from stamped scans and fixes as they come."""
+
+import math
+from collections import deque
+from copy import deepcopy
+from pathlib import Path
+from statistics import median, median_low
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.gnss import AccuracyGate, Projection, parse_crs
+from radar_despeckle.gpr.imaging import Focus
+from radar_despeckle.gpr.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.lane import Lane
+from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.permittivity import STRETCH, choose_ground
+from radar_despeckle.gpr.radar import Radar
+from radar_despeckle.gpr.report import Report
+from radar_despeckle.gpr.settings import LiveSettings
+from radar_despeckle.gpr.swath import Swath, Window
+from radar_despeckle.pipelines.mosaic import Layout, Mosaic, to_grey
+
+_REWIND = 0.5  # seconds that stamps must go back to count as a new recording
+_FIXES_FOR_ZONE = 3  # so that one wild fix does not choose the UTM zone
+_VIEW_CELLS = 1200
+# What must not change within a mosaic, or its old and new parts would not match.
+_BINDING = ("antenna_height", "slices", "gain", "low_cut", "high_cut", "aperture")
+
+
+class LiveMosaic:
+    """Takes scans and fixes in seconds on one clock, and goes on with a mosaic in `folder`.
+
+    Nothing reaches the disk until `save`, which also stores what is still being focused.
+    """
+
+    def __init__(self, folder: Path, settings: LiveSettings) -> None:
+        _check_settings(settings)
+        self.mosaic = mosaic = Mosaic(folder, create=True)
+        self._settings = settings
+        try:
+            _check_continuation(mosaic, settings)
+        except RadarError:
+            mosaic.store.close()
+            raise
+        self._report = Report("GNSS", by_gnss=True, earlier_runs=mosaic.earlier_reports())
+        self._gate = AccuracyGate(settings.max_position_error)
+        self._projection: Projection | None = None
+        self._start = 0j
+        self._focus: Focus | None = None
+        self._lane: Lane | None = None
+        self._ending: Lane | None = None  # the lane as it was saved, with its end finished
+        self._fixes: deque[tuple[float, float, float, float]] = deque(maxlen=10_000)
+        self._scans: list[tuple[float, np.ndarray]] = []
+        self._samples = 0
+        self._last = {"fix": -math.inf, "scan": -math.inf}
+        self._timer = _ScanTimer()
+        self._unsaved: list[Swath] = []
+        self._changed = False
+        self.position: complex | None = None
+        """Of the latest scan saved."""
+
+    def add_fix(self, time: float, latitude: float, longitude: float, accuracy: float) -> None:
+        """`accuracy` is in metres, or NaN. No fix is given as NaN degrees."""
+        if not (abs(latitude) <= 90 and abs(longitude) <= 360) or latitude == longitude == 0:
+            self._report.rejected_fixes["no fix"] += 1
+            return
+        self._gate.observe(np.array([accuracy]))
+        if not self._gate.passes(np.array(accuracy)):
+            self._report.rejected_fixes["inaccurate"] += 1
+        elif time == self._last["fix"] or not self._in_order("fix", time):
+            self._report.rejected_fixes["out of order"] += 1
+        else:
+            self._fixes.append((time - self._settings.gnss_latency, latitude, longitude, accuracy))
+            self._advance()
+
+    def add_scans(self, time: float, rows: np.ndarray) -> None:
+        """Whole scans of one row for each channel, the last of them taken at `time`."""
+        channels = self._settings.channels
+        if rows.ndim != 2 or len(rows) % channels:
+            raise RadarError(f"{len(rows)} rows are not whole scans of {channels} channels")
+        if rows.shape[1] != (self._samples or rows.shape[1]):
+            raise RadarError(f"scans of {rows.shape[1]} samples came after {self._samples}")
+        if rows.dtype.kind == "f" and not np.isfinite(rows).all():
+            raise RadarError("a scan holds values that are not numbers")
+        if not self._samples:
+            self._radar = _radar(self._settings, rows.shape[1])
+            self._samples = rows.shape[1]
+        traces = self._radar.select(rows.reshape(-1, channels, self._samples))
+        if not self._in_order("scan", time):
+            self._report.scans_unplaced += len(traces)
+            return
+        self._scans.append((time, traces))
+        self._changed = True
+        if self._lane or sum(len(traces) for _, traces in self._scans) >= STRETCH:
+            self._advance(start=True)
+
+    def save(self) -> bool:
+        """Store everything that can be placed so far, and say whether any of it is new."""
+        if not self._changed:
+            return False
+        self._advance(start=True)
+        ending = self._ending = self._lane.fork() if self._lane else None
+        provisional = ending.finish() if ending else []
+        if news := bool(self._unsaved or provisional):
+            self._begin()
+            self.mosaic.add(self._unsaved, provisional)
+            self.position = complex((provisional or self._unsaved)[-1].position[-1])
+        self._unsaved, self._changed = [], False
+        return news
+
+    def write_tiles(self) -> None:
+        """Bring the tiles and the report up to what was saved."""
+        if self.mosaic.begun and [window for window, _ in self.mosaic.write_tiles()]:
+            self.mosaic.write_report(self.report())
+
+    def write(self) -> list[str]:
+        """Save, write every file, and return the report's sentences."""
+        self.save()
+        report = self.report(self._ending)
+        if not self.mosaic.begun:
+            return ["Nothing has been mapped yet.", *report.sentences()]
+        self.write_tiles()
+        self.mosaic.write_index()
+        return self.mosaic.write_report(report)
+
+    def end_lane(self) -> None:
+        """Place the scans that wait, or count them as unplaced. More may follow."""
+        self._advance(start=True)
+        if self._lane:
+            self._unsaved += self._lane.finish()
+            self._report = self.report()
+            self._report.scans_unplaced += self._timer.held
+            self._lane, self._changed = None, True
+        self._fixes.clear()
+        self._last = dict.fromkeys(self._last, -math.inf)
+        self._timer = _ScanTimer()
+
+    @property
+    def waiting(self) -> int:
+        """Scans that are neither placed nor given up yet."""
+        early = sum(len(traces) for _, traces in self._scans)
+        return early + self._timer.held + (self._lane.waiting if self._lane else 0)
+
+    @property
+    def lag(self) -> float:
+        """Seconds of stamps between the oldest scan that waits for fixes and the newest."""
+        return self._lane.lag if self._lane else 0.0
+
+    def report(self, lane: Lane | None = None) -> Report:
+        """What became of the scans, apart from those that wait."""
+        lane = lane or self._lane
+        report = deepcopy(self._report)
+        report.accuracy = self._gate.usual
+        if lane and lane.jumps:
+            report.count(lane.tally)
+            report.rejected_fixes["jumps"] += lane.jumps.jumps
+        return report
+
+    def view(self, depth: float, size: float) -> tuple[Window, np.ndarray]:
+        """The slice at `depth` around `position`, north up, in 8 bits with 0 for no data."""
+        layout = self.mosaic.layout
+        cell = max(layout.cell, size / _VIEW_CELLS)
+        side = max(round(size / cell), 1)
+        centre = self.position or complex(*layout.origin)
+        # On a fixed lattice, so that the picture does not shimmer as it follows the vehicle.
+        window = Window.centred(complex(np.round(centre / cell) * cell), cell, side, side)
+        index = min(int(depth / layout.ground.thickness + 1e-9), layout.ground.slices - 1)
+        image = self.mosaic.render(window, range(index, index + 1))
+        return window, to_grey(image, self.mosaic.white_levels()[index : index + 1])[0]
+
+    def _in_order(self, stream: str, time: float) -> bool:
+        if time < self._last[stream] - _REWIND:  # as when a bag loops
+            self.end_lane()
+        if time < self._last[stream]:
+            return False
+        self._last[stream] = time
+        return True
+
+    def _advance(self, start: bool = False) -> None:
+        """Hand the lane what has come. The first scans are kept until `start`, to calibrate on."""
+        settings = self._settings
+        if self._lane is None and start and self._scans:
+            self._focus = self._focus or self._calibrate()
+            jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes)
+            self._lane = Lane(self._focus, settings, jumps)
+        if (lane := self._lane) is None:
+            return
+        for time, traces in self._scans:
+            if self._radar.step:
+                lane.add_scans(np.array([time]), traces)
+            else:
+                for clocks, timed in self._timer.spread(time, traces):
+                    lane.add_scans(clocks, timed)
+        self._scans = []
+        if self._projection is None and len(self._fixes) >= _FIXES_FOR_ZONE:
+            _, latitude, longitude, _ = map(median_low, zip(*self._fixes, strict=True))
+            crs = self.mosaic.layout.crs if self.mosaic.begun else settings.crs
+            self._projection = Projection(crs, latitude, (longitude + 180) % 360 - 180)
+            self._start = complex(self._projection(latitude, longitude))
+        while self._projection and self._fixes:
+            time, latitude, longitude, accuracy = self._fixes.popleft()
+            if np.isfinite(position := complex(self._projection(latitude, longitude))):
+                lane.add_fix(Fix(time, position, accuracy=accuracy if accuracy > 0 else math.inf))
+                self._changed |= lane.waiting > 0
+        self._unsaved += lane.advance()
+
+    def _calibrate(self) -> Focus:
+        first = np.concatenate([traces for _, traces in self._scans])[:STRETCH]
+        settings, radar = self._settings, self._radar
+        try:
+            if self.mosaic.begun:
+                return Focus(radar, self.mosaic.layout.ground, settings, first)
+            ground = choose_ground(radar, settings, first, [first], slices=settings.slices)
+            return Focus(radar, ground, settings, first)
+        except RadarError:
+            self._report.scans_unplaced += sum(len(traces) for _, traces in self._scans)
+            self._scans = []
+            raise
+
+    def _begin(self) -> None:
+        if not self.mosaic.begun and self._projection and self._focus:
+            settings = self._settings.only(LiveSettings)
+            self.mosaic.begin(Layout.plan(self._projection.crs, self._focus, self._start, settings))
+
+
+class _ScanTimer:
+    """Times the scans that a clock triggered, in messages that are stamped only at their end."""
+
+    def __init__(self) -> None:
+        self._periods: deque[float] = deque(maxlen=9)
+        self._last: float | None = None
+        self._first: list[tuple[float, np.ndarray]] = []
+
+    @property
+    def held(self) -> int:
+        return sum(len(traces) for _, traces in self._first)
+
+    def spread(self, time: float, traces: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        last, self._last = self._last, time
+        if last is None:  # only the next message will tell the rate
+            self._first = [(time, traces)]
+            return []
+        period = (time - last) / len(traces)
+        self._periods.append(period)
+        if period > 1.5 * median(self._periods):  # a pause or a lost message came between
+            period = median(self._periods)
+        messages, self._first = [*self._first, (time, traces)], []
+        return [(end - period * np.arange(len(scans))[::-1], scans) for end, scans in messages]
+
+
+def _check_settings(settings: LiveSettings) -> None:
+    """Refuse at once what the first scans and fixes would show to be unusable."""
+    for name in ("channels", "sample_interval"):
+        if not getattr(settings, name):
+            raise RadarError(f"{name} must be set: the scans do not say it")
+    _radar(settings, 256).banks()
+    if settings.crs:
+        parse_crs(settings.crs)
+
+
+def _radar(settings: LiveSettings, samples: int) -> Radar:
+    offsets = np.zeros((settings.channels, 2))
+    for axis, name in enumerate(("channel_right", "channel_forward")):
+        if words := getattr(settings, name).split():
+            try:
+                offsets[:, axis] = np.array(words, float).reshape(settings.channels)
+            except ValueError:
+                offsets[:, axis] = np.nan
+            if not np.isfinite(offsets).all():
+                raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
+    shape = np.zeros((0, settings.channels, samples))
+    line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
+    return Radar.of(line, settings)
+
+
+def _check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
+    if not mosaic.begun:
+        return
+    layout, ground = mosaic.layout, mosaic.layout.ground
+    if not layout.crs:
+        raise RadarError(f"{mosaic.folder} is in local coordinates, so GNSS cannot continue it")
+    chosen = {  # which the settings may leave open
+        "crs": layout.crs,
+        "cell_size": layout.cell,
+        "permittivity": ground.permittivity,
+        "frequency": ground.frequency,
+        "max_depth": ground.max_depth,
+    }
+    for name, before in (chosen | {name: layout.settings[name] for name in _BINDING}).items():
+        now = getattr(settings, name)
+        if now != before and (now or name not in chosen):
+            raise RadarError(
+                f"{mosaic.folder} was begun with {name} = {before}, not {now}; "
+                "set that, or choose another output"
+            )

@@ -1,0 +1,138 @@
+import signal
+import time
+
+import numpy as np
+import pytest
+import rasterio
+from gpr_surveys import DEPTH, IMAGING, LIVE, events, misses, road_with_points, spots
+from ros_harness import open_probe, scan_message
+
+from radar_despeckle.gpr.simulator import Drive, GnssFaults, record, survey
+from radar_despeckle.pipelines.mosaic import Mosaic
+from radar_despeckle.pipelines.survey import temporary_mosaic
+
+OccupancyGrid = pytest.importorskip("nav_msgs.msg").OccupancyGrid
+NavSatFix = pytest.importorskip("sensor_msgs.msg").NavSatFix
+Trigger = pytest.importorskip("std_srvs.srv").Trigger
+NODE = "gpr_mosaicker"
+
+
+@pytest.fixture
+def probe():
+    with open_probe() as probe:
+        probe.scans = probe.publisher("gpr/scan")
+        probe.fixes = probe.publisher("gnss/fix", NavSatFix)
+        yield probe
+
+
+def start(probe, output, **parameters):
+    node = probe.start(NODE, output=str(output), **{**LIVE, **parameters})
+    probe.until(lambda: "ready for scans" in node.output)
+    probe.connect(probe.scans, 1)
+    return node
+
+
+def play(probe, stream, rate=1.0):
+    began = time.monotonic()
+    for seconds, what in stream:
+        probe.spin(began + (seconds - stream[0][0]) / rate - time.monotonic())
+        if isinstance(what, tuple):
+            header = scan_message(np.zeros((1, 1), np.uint8), round(seconds * 1e9)).header
+            fix = NavSatFix(header=header, latitude=what[0], longitude=what[1])
+            fix.status.status = 2
+            probe.fixes.publish(fix)
+        else:
+            probe.scans.publish(scan_message(what, round(seconds * 1e9)))
+
+
+def save(probe):
+    client = probe.node.create_client(Trigger, f"{NODE}/save")
+    probe.until(client.service_is_ready)
+    answer = client.call_async(Trigger.Request())
+    probe.until(answer.done)
+    return answer.result()
+
+
+def test_the_node_agrees_with_the_command_and_shows_its_slice(probe, tmp_path):
+    road = road_with_points(
+        [(5, -0.9), (10, 0.0), (15, 0.8), (20, 0.1)], 25, bend_radius=60, heading=2.5
+    )
+    lanes = survey(road, 2, faults=GnssFaults(jumps=0.03))
+    images, maps = probe.listen("gpr/mosaic"), probe.listen("gpr/map", OccupancyGrid)
+    node = start(probe, tmp_path, view_depth=DEPTH, view_size=14)
+    stream = [event for lane in lanes for event in events(lane, 16)]
+    play(probe, stream)
+    sent = sum(not isinstance(what, tuple) for _, what in stream)
+    probe.until(lambda: probe.status(NODE)["messages"] == str(sent))
+
+    answer = save(probe)
+    assert answer.success and f"of {sum(r.line.scans for r in lanes):,} scans" in answer.message
+    assert (tmp_path / "mosaic.vrt").exists()
+    last = max(seconds for seconds, what in stream if not isinstance(what, tuple))
+    probe.until(
+        lambda: (
+            maps
+            and images
+            and abs(maps[-1].header.stamp.sec + maps[-1].header.stamp.nanosec / 1e9 - last) < 1e-3
+        )
+    )
+    probe.until(lambda: images[-1].header == maps[-1].header)
+    grid, image = maps[-1], images[-1]
+    assert node.stop() == 0 and "Traceback" not in node.output
+
+    with Mosaic(tmp_path) as live, temporary_mosaic([r.line for r in lanes], **IMAGING) as recorded:
+        assert misses(live, road).max() < 0.03
+        for target in road.targets:
+            place = road.place(*target.start)
+            assert spots(live, place) == pytest.approx(spots(recorded, place), abs=0.009)
+        corner = complex(*live.layout.origin) + complex(
+            grid.info.origin.position.x, grid.info.origin.position.y
+        )
+    cells = np.array(grid.data, np.int8).reshape(grid.info.height, grid.info.width)
+    target = (road.place(5, -0.9) - corner) / grid.info.resolution
+    assert cells[int(target.imag), int(target.real)] == 100 and np.median(cells[cells >= 0]) < 50
+    grey = np.array(image.data, np.uint8).reshape(image.height, image.width)
+    assert image.encoding == "mono8" and np.array_equal(grey[::-1] == 0, cells == -1)
+
+
+def test_a_killed_node_loses_only_seconds_and_a_restart_goes_on(probe, tmp_path):
+    road = road_with_points([(2, 0.3), (6, -0.2), (14, 0.4)], 16, heading=0.4)
+    stream = events(record(road, Drive(((0, 0), (8, 16)))), 8)
+    node = start(probe, tmp_path)
+    play(probe, stream[:1])
+    play(probe, [event for event in stream[1:] if event[0] < 1.8e9 + 3])
+    assert save(probe).success  # the first run on a machine compiles its kernels until here
+    play(probe, [event for event in stream if 1.8e9 + 3 <= event[0] < 1.8e9 + 6.5])
+    node.stop(signal.SIGKILL)
+
+    def on_disk(station):
+        place = complex(road.place(station))
+        for path in tmp_path.glob("*.tif"):
+            with rasterio.open(path) as tile:
+                row, column = tile.index(place.real, place.imag)
+                bands = tile.read()
+                if 0 <= min(row, column) <= max(row, column) < 512:
+                    yield np.isfinite(bands[:, row, column]).all()
+
+    assert [*on_disk(7)] == [True]  # three seconds before it was killed
+    node = start(probe, tmp_path)
+    assert "continuing" in node.output
+    rest = [event for event in stream if event[0] >= 1.8e9 + 6.5]
+    play(probe, rest, rate=2)
+    probe.spin(0.5)
+    assert node.stop(signal.SIGTERM) == 0
+    assert [*on_disk(1), *on_disk(9), *on_disk(15)] == [True] * 3
+    with Mosaic(tmp_path) as mosaic:
+        assert misses(mosaic, road).max() < 0.03
+    assert not list(tmp_path.glob(".staging*"))
+
+
+def test_unusable_scans_are_named_and_a_second_node_is_kept_out(probe, tmp_path):
+    node = start(probe, tmp_path)
+    probe.scans.publish(scan_message(np.zeros((23, 256), np.int16)))
+    probe.scans.publish(scan_message(np.zeros((22, 256), np.uint8)))
+    probe.until(lambda: probe.status(NODE)["messages_failed"] == "2")
+    assert "23 rows are not whole scans of 22 channels" in node.output and "16SC1" in node.output
+    second = probe.start(NODE, "-r", "__node:=second", output=str(tmp_path), **LIVE)
+    assert second.wait() == 1 and "another program has it open" in second.output
+    assert node.stop() == 0 and "2 messages of scans were unusable" in node.output
