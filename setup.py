@@ -3,7 +3,15 @@ from glob import glob
 from setuptools import find_packages, setup
 
 PACKAGE = "radar_despeckle"
-NODES = ("navtech_converter", "despeckler", "edge_mapper", "detector", "player", "pipeline")
+NODES = (
+    "navtech_converter",
+    "despeckler",
+    "edge_mapper",
+    "detector",
+    "gpr_mosaicker",
+    "player",
+    "pipeline",
+)
 
 setup(
     name=PACKAGE,
@@ -12,7 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{PACKAGE}*"]),
-    package_data={"": ["py.typed", "weights/*.safetensors", "*.xml"]},
+    package_data={"": ["py.typed", "weights/*.safetensors", "recipes/*.yaml", "*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -26,12 +34,15 @@ setup(
         "opencv-python-headless>=4.6",
         "pydantic>=2.5,<3",
         "rosbags>=0.11,<0.12",
+        "ruamel.yaml>=0.17",
         "safetensors>=0.4",
         "torch>=2.2,<3",
         "tqdm>=4.60",
     ],
     extras_require={
         "gpr": ["numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
+        "train": ["scipy"],
+        "onnx": ["onnx", "onnxruntime", "onnxscript", "torch>=2.6"],
         # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.
         "ros": [
             "ros-rclpy[fastrtps]",

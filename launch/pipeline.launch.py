@@ -4,12 +4,13 @@ import subprocess
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
+
+from launch import LaunchDescription
 
 PACKAGE = "radar_despeckle"
 CONFIG = get_package_share_path(PACKAGE) / "config"
@@ -44,6 +45,14 @@ def sensor_of(context, source, scan_topic):
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 
+def typed(name, value):
+    """Text stays text, where launch would read it as YAML."""
+    if not isinstance(value, str):
+        return value
+    kind = float if name == "range_resolution" else str
+    return ParameterValue([TextSubstitution(text=value)], value_type=kind)
+
+
 def stop_if_failed(event, context):
     return (
         Shutdown(reason="a node failed") if event.returncode and not context.is_shutdown else None
@@ -62,21 +71,14 @@ def nodes(context):
         shared["sensor"] = sensor_of(context, source, given["scan_topic"])
 
     def node(name, **own):
-        values = {
-            key: ParameterValue(
-                [TextSubstitution(text=value)],
-                value_type=float if key == "range_resolution" else str,
-            )
-            if isinstance(value, str)
-            else value
-            for key, value in {**shared, "use_sim_time": on["use_sim_time"], **own}.items()
-            if value
-        }
+        values = {**shared, "use_sim_time": on["use_sim_time"], **own}
         return Node(
             package=PACKAGE,
             executable=f"{name}_node",
-            namespace=given["namespace"],
-            parameters=[params_file, values],
+            # A name puts the values under the node's own section, where they beat params_file's.
+            name=None if name == "pipeline" else name,
+            namespace=given["namespace"] or "/",
+            parameters=[params_file, {k: typed(k, v) for k, v in values.items() if v}],
             output="screen",
             on_exit=stop_if_failed,
         )

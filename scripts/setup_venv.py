@@ -22,7 +22,7 @@ def has(module: str) -> bool:
 
 
 def share_installed_packages() -> None:
-    """Put the calling Python's packages behind the venv's own, whether or not it is a venv itself."""
+    """Put the calling Python's packages behind the venv's own, even if it is a venv itself."""
     folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
     own = Path(sysconfig.get_path("purelib", "posix_prefix", {"base": str(VENV)}))
     lines = [f"import site; site.addsitedir({name!r})\n" for name in folders if Path(name) != own]
@@ -37,7 +37,9 @@ def main() -> None:
     if has("torch") or has("rclpy"):
         share_installed_packages()
         pins |= {name: version(name) for name in ("torch", "numpy") if has(name)}
-    extras = "gpr,train,onnx" if has("rclpy") else "gpr,train,onnx,ros"
+    extras = "gpr,train" if has("rclpy") else "gpr,train,ros"
+    if tuple(map(int, pins["torch"].split(".")[:2])) >= (2, 6):  # what the export needs
+        extras += ",onnx"
     pip = [str(VENV / "bin" / "python"), "-m", "pip", "install"]
     wanted = [f"{name}=={number}" for name, number in pins.items()]
     wanted += ["-r", "requirements-dev.txt", "-e", f".[{extras}]"]

@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from radar_despeckle.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,3 +23,35 @@ def real_data():
     if not folder:
         pytest.skip("set RADAR_DESPECKLE_DATA to the folder of real recordings")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def radiate(real_data):
+    return real_data / "navtech" / "radiate" / "tiny_foggy"
+
+
+@pytest.fixture(scope="session")
+def oxford(real_data):
+    return real_data / "navtech" / "oxford"
+
+
+@pytest.fixture
+def probe():
+    from ros_harness import open_probe
+
+    with open_probe() as probe:
+        yield probe
+
+
+@pytest.fixture
+def cli(caplog):
+    """Runs a command in this process. Returns all that it printed or logged."""
+
+    def run(*words, exit_code=0):
+        caplog.clear()
+        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        text = result.output + caplog.text
+        assert result.exit_code == exit_code, text
+        return text
+
+    return run

@@ -20,6 +20,14 @@
         <transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- With the default five announcements, a new node often stays unseen for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <initialAnnouncements>
+            <count>20</count>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -1,6 +1,7 @@
 """A node whose parameters are a group of settings."""
 
 from collections.abc import Collection
+from contextlib import ExitStack
 from difflib import get_close_matches
 from typing import Any, Generic
 
@@ -18,12 +19,14 @@ _RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_over
 class SettingsNode(Node, Generic[S]):
     """Declares each setting, and validates a change before `apply` sees it.
 
-    The names in `fixed` can be set only at start-up.
+    The names in `fixed` can be set only at start-up. What is put on `cleanup` runs before the
+    node is destroyed, which rclpy may do to one whose constructor raised half-way.
     """
 
     def __init__(
         self, node_name: str, group: type[S], fixed: Collection[str] = (), **kwargs: Any
     ) -> None:
+        self.cleanup = ExitStack()
         super().__init__(node_name, **kwargs)
         for name, field in group.model_fields.items():
             # The settings check the type, since rclpy would refuse 4 for a double.
@@ -44,6 +47,10 @@ class SettingsNode(Node, Generic[S]):
     def finished(self) -> bool:
         """Whether the node's work is over. Raises `RadarError` if it ended badly."""
         return False
+
+    def destroy_node(self) -> None:
+        self.cleanup.close()
+        super().destroy_node()
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {

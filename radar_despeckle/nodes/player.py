@@ -46,16 +46,13 @@ class PlayerNode(SettingsNode[PlayerSettings]):
         self._stop, self._failure, self._last_tick = threading.Event(), "", -math.inf
         self._thread = threading.Thread(target=self._play, daemon=True)
         self._thread.start()
+        self.cleanup.callback(self._thread.join)
+        self.cleanup.callback(self._stop.set)  # the last added runs first
 
     def finished(self) -> bool:
         if self._failure:
             raise RadarError(self._failure)
         return not self._thread.is_alive() and not self._failure
-
-    def destroy_node(self) -> None:
-        self._stop.set()
-        self._thread.join()
-        super().destroy_node()
 
     def _publisher_for(self, topic: Topic) -> Any:
         if topic.name.endswith(_NOT_REPLAYED):

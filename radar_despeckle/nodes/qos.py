@@ -18,6 +18,7 @@ from radar_despeckle.errors import RadarError
 
 _RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
 _TWIN_SECONDS = 2.0
+_MATCHING_SECONDS = 3.0  # an old subscription stays until its successor has surely matched
 
 
 def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
@@ -63,6 +64,7 @@ class MatchingSubscription:
         self._callback, self._depth, self._wanted = callback, depth, wanted
         self._subscriptions: dict[ReliabilityPolicy, Any] = {}
         self._awaiting_twin: deque[tuple[float, ReliabilityPolicy, int]] = deque(maxlen=depth)
+        self._last_added = 0.0
         self._timer = steady_timer(node, poll_seconds, self._match_publishers)
         self._starter = node.create_guard_condition(self._match_publishers)
         self._starter.trigger()
@@ -85,11 +87,13 @@ class MatchingSubscription:
             ways = offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
         for way in ways:
             self._listen(way)
-        for way in set(self._subscriptions) - ways:
-            self._node.destroy_subscription(self._subscriptions.pop(way))
+        if not ways or time.monotonic() > self._last_added + _MATCHING_SECONDS:
+            for way in set(self._subscriptions) - ways:
+                self._node.destroy_subscription(self._subscriptions.pop(way))
 
     def _listen(self, way: ReliabilityPolicy) -> None:
         if way not in self._subscriptions:
+            self._last_added = time.monotonic()
             events = SubscriptionEventCallbacks(
                 incompatible_qos=lambda _: self._listen(_BEST_EFFORT), use_default_callbacks=False
             )

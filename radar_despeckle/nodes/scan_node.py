@@ -48,6 +48,7 @@ class ScanNode(SettingsNode[S], ABC):
         }
         self._lock = threading.Lock()
         self._waiting: deque[tuple[float, bytes]] = deque()
+        self.cleanup.callback(self._finish_work)
         self._last_arrival, self._last_stamp = time.monotonic(), 0
         counters = "received", "published", "dropped", "failed", "unwanted"
         self.health = Health(self, counters, self._silence, self._details)
@@ -88,11 +89,10 @@ class ScanNode(SettingsNode[S], ABC):
         finally:
             subscription.destroy()
 
-    def destroy_node(self) -> None:
+    def _finish_work(self) -> None:
         with self._lock:
             self._waiting.clear()
         _worker.submit(lambda: None).result()  # the scan under way still needs the publishers
-        super().destroy_node()
 
     def _configure(self, settings: S) -> None:
         sensor = Sensor(settings)

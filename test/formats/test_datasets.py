@@ -1,0 +1,137 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from layouts import TIMES, save, scan_in, simulated_scan, write_dataset, write_radiate, write_text
+
+from radar_despeckle import RadarError
+from radar_despeckle.formats.recordings import open_recording, sensor_of
+
+SENSORS = ["radiate", "oxford", "boreas", "mulran"]
+
+
+def stamps(path):
+    return [frame.stamp for frame in open_recording(path).frames()]
+
+
+@pytest.mark.parametrize("sensor", SENSORS)
+def test_a_sequence_is_recognised_from_its_root_its_radar_folder_or_one_scan(
+    tmp_path, sensor, monkeypatch
+):
+    root = write_dataset(tmp_path / "séquence 1", sensor, scans=2)
+    scan = min(root.rglob("*.png"))
+    for path, scans in ((root, 2), (scan.parent, 2), (scan, 1)):
+        recording = open_recording(path)
+        assert (recording.sensor, len(recording)) == (sensor, scans)
+        assert stamps(path)[0] == stamps(root)[0]
+    monkeypatch.chdir(scan.parent)
+    assert open_recording(Path()).sensor == sensor
+
+
+def test_loose_scans_are_recognised_only_by_their_metadata(tmp_path):
+    save(tmp_path / "a" / "scan.png", scan_in("oxford"))
+    assert sensor_of(open_recording(tmp_path / "a")) == "oxford"
+    for layout in ("radiate", "mulran_plain", "official_driver"):
+        save(tmp_path / layout / "scan.png", scan_in(layout))
+        with pytest.raises(RadarError, match="--sensor"):
+            sensor_of(open_recording(tmp_path / layout))
+
+
+def test_radiates_nanoseconds_lack_leading_zeros(tmp_path):
+    root = write_radiate(tmp_path)
+    assert "1574859771.44660272\n" in (root / "Navtech_Polar.txt").read_text()
+    assert divmod(stamps(root)[0], 10**9) == (1574859771, 44_660_272)
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\n" + text.replace("\n", " \n\n"),
+        lambda text: "\ufeff" + text.rstrip(),
+        lambda text: text.replace(" ", "\t"),
+    ],
+)
+@pytest.mark.parametrize("sensor", SENSORS)
+def test_text_files_as_people_save_them_read_the_same(tmp_path, sensor, resave):
+    def everything():
+        recording = open_recording(root)
+        parts = [
+            stamps(root),
+            *map(list, (recording.fixes(), recording.imu(), recording.velocities())),
+        ]
+        return repr(parts), recording.failures
+
+    root = write_dataset(tmp_path, sensor, scans=1)
+    clean = everything()
+    for path in (*root.rglob("*.txt"), *root.rglob("*.csv")):
+        path.write_bytes(resave(path.read_text()).encode())
+    assert everything() == clean
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["Frame: 000001 Time: soon"], "line 1"),
+        (["Frame: 1 Time: 1.5", "Frame: 1 Time: 2.5"], "already has another time"),
+    ],
+)
+def test_a_bad_time_file_is_named(tmp_path, lines, cause):
+    write_text(write_radiate(tmp_path) / "Navtech_Polar.txt", lines)
+    with pytest.raises(RadarError, match=rf"Navtech_Polar\.txt.*{cause}"):
+        stamps(tmp_path)
+
+
+def test_stray_files_are_not_scans(tmp_path):
+    folder = write_radiate(tmp_path) / "Navtech_Polar"
+    for name in ("._000001.png", "Thumbs.db", "notes.txt"):
+        (folder / name).write_text("stray")
+    shutil.copy(folder / "000001.png", folder / "000001 copy.png")
+    (folder / "000009.png").mkdir()
+    assert len(open_recording(tmp_path)) == 3
+
+
+def test_loose_files_play_in_the_order_of_their_numbers(tmp_path):
+    for name in ("10.png", "9.png", "100.PNG"):
+        save(tmp_path / name, simulated_scan()[:8, :8])
+    frames = list(open_recording(tmp_path).frames())
+    assert [frame.name for frame in frames] == ["9.png", "10.png", "100.PNG"]
+    assert np.diff(stamps(tmp_path)).tolist() == [250_000_000] * 2
+
+
+def test_radiates_navigation(tmp_path):
+    recording = open_recording(write_radiate(tmp_path))
+    fix, imu = next(recording.fixes()), next(recording.imu())
+    assert (fix.position, fix.covariance[::4]) == ([55.5, -3.25, 209], [0.25, 0.5, 1])
+    assert imu[1:4] == ([0, 0, 0.6, 0.8], [0.1, 0.2, 0.3], [1, 2, 3])
+
+
+@pytest.mark.parametrize("sensor", SENSORS[1:])
+def test_navigation_is_in_degrees_and_ros_axes(tmp_path, sensor):
+    recording = open_recording(write_dataset(tmp_path, sensor, scans=1))
+    (fix,), (imu,) = recording.fixes(), recording.imu()
+    assert fix.position[:2] == pytest.approx((51.5, -1.25))
+    assert fix.stamp // 10**9 == imu.stamp // 10**9 == TIMES[sensor]
+    if sensor == "oxford":  # heading north is a quarter turn left of east
+        assert imu.orientation == pytest.approx((0, 0, 0.5**0.5, 0.5**0.5))
+    else:
+        assert [*imu.angular_velocity, *imu.acceleration] == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_cut_navigation_row_is_named_and_the_rest_kept(tmp_path):
+    table = write_dataset(tmp_path, "oxford", scans=1) / "gps" / "gps.csv"
+    table.write_text(table.read_text() + "1547131047000000,9,51.5")
+    recording = open_recording(tmp_path)
+    assert len(list(recording.fixes())) == 1
+    assert recording.failures == {f"{table}, line 3: no 'longitude'"}
+
+
+def test_the_real_samples(radiate, oxford):
+    assert np.diff(stamps(radiate)) / 1e9 == pytest.approx([0.245] * 17, abs=0.015)
+    assert len(list(open_recording(radiate).fixes())) == 250
+    recording = open_recording(oxford)
+    assert (recording.sensor, len(recording)) == ("oxford", 11)
+    _, twist = min(recording.velocities(), key=lambda v: abs(v.stamp - stamps(oxford)[0]))
+    assert twist == pytest.approx((9.8, 0, 0.048), abs=0.01)
