@@ -3,13 +3,11 @@
 Both have their delay tables built beforehand. Needs `pip install pylops`.
 """
 
-import statistics
-import time
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 from pylops.waveeqprocessing import Kirchhoff
+from timing import median_seconds
 
 from radar_despeckle.gpr.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.conditioning import Conditioner, remove_background
@@ -20,16 +18,6 @@ from radar_despeckle.gpr.simulator import Array, Drive, Road, Target, record
 
 SCANS, STEP, APERTURE, PERMITTIVITY = 400, 0.025, 0.6, 6.0
 DEPTHS = np.linspace(0.004, 1.024, 256)
-
-
-def median_seconds(*jobs: Callable[[], object], repeats: int = 15) -> list[float]:
-    """The jobs take turns, so that a busy moment slows them alike."""
-    times = np.zeros((repeats, len(jobs)))
-    for repeat, job in np.ndindex(times.shape):
-        began = time.perf_counter()
-        jobs[job]()
-        times[repeat, job] = time.perf_counter() - began
-    return [statistics.median(column) for column in times.T]
 
 
 def main() -> None:

@@ -80,14 +80,102 @@
     # Metres beyond which to report nothing. 0 is no limit.
     max_detection_range: 0.0
 
+/**/gpr_mosaicker:
+  ros__parameters:
+    # The ground's relative permittivity, which sets every depth. 0 estimates it from the focus, or
+    # else takes the header's.
+    permittivity: 0.0
+    # Metres from the ground up to the antennas.
+    antenna_height: 0.0
+    # Metres to image down to. 0 goes as deep as the record.
+    max_depth: 0.0
+    # Metres each way over which echoes are summed. 0 widens it with depth.
+    aperture: 0.0
+    # Nanoseconds into the record at which the pulse peaks at the transmitter. -1 finds it for each
+    # channel from the direct wave.
+    time_zero: -1.0
+    # The pulse's centre frequency in MHz. 0 measures it.
+    frequency: 0.0
+    # Remove each trace's offset and slow drift.
+    dewow: true
+    # The band-pass's lower edge, times the centre frequency.
+    low_cut: 0.3
+    # The band-pass's upper edge, times the centre frequency.
+    high_cut: 2.6
+    # Subtract the mean of this many scans around each one. 0 keeps flat layers.
+    background_scans: 400
+    # Amplify by travel time to this power.
+    gain: 1.0
+    # Bring every channel to the same strength.
+    equalise: true
+    # Metres between scans that a wheel triggers. 0 takes the header's, and with none spaces the
+    # scans by their positions.
+    scan_spacing: 0.0
+    # Use this channel alone, from 1. 0 uses them all.
+    channel: 0
+    # Metres between channels, in a row from left to right. 0 takes their offsets.
+    channel_spacing: 0.0
+    # The channel offsets count to the left.
+    flip_across: false
+    # The channel offsets count backwards.
+    flip_along: false
+    # The mosaic's coordinate system, in metres, such as EPSG:25832. Empty takes the UTM zone of the
+    # fixes.
+    crs: ""
+    # Seconds by which a fix is logged or stamped late.
+    gnss_latency: 0.0
+    # Metres that the array lies ahead of the GNSS antenna.
+    lever_forward: 0.0
+    # Metres that the array lies right of the GNSS antenna.
+    lever_right: 0.0
+    # Leave out fixes less accurate than this, in metres. 0 leaves out those five times worse than
+    # the survey's usual fix.
+    max_position_error: 0.0
+    # Metres by which a fix may leave the track, beyond noise and manoeuvres.
+    max_jump: 0.08
+    # Place the scans in a gap of up to this many missing or rejected fixes.
+    max_missed_fixes: 2
+    # Depth slices, of equal thickness.
+    slices: 16
+    # Metres a cell. 0 gives 0.009, or more where the scans are far apart.
+    cell_size: 0.0
+    # Metres between a single channel's lines, across which it is interpolated. 0 measures it, up to
+    # four wavelengths.
+    line_spacing: 0.0
+    # Rows in one scan. 0 waits for the geometry that to-bag and player give.
+    channels: 0
+    # Nanoseconds between samples.
+    sample_interval: 0.0
+    # Metres from transmitter to receiver.
+    antenna_separation: 0.0
+    # Metres that each channel lies to the right, with spaces between. An even row needs only
+    # channel_spacing.
+    channel_right: ""
+    # Metres that each channel lies ahead, likewise. Empty is 0 for all.
+    channel_forward: ""
+    # The mosaic's folder. One that exists is continued.
+    output: gpr_mosaic
+    # The scans.
+    gpr_topic: gpr/scan
+    # Seconds between saves and views. Tiles follow every second one.
+    save_period: 1.0
+    # Metres down to the slice that is published.
+    view_depth: 0.2
+    # Metres across that slice, which is centred on the vehicle.
+    view_size: 40.0
+    # The slice's frame: x east and y north of the mosaic's origin.
+    map_frame: gpr_map
+
 /**/player:
   ros__parameters:
-    # A data set, a folder of scans, a bag or simulator.
+    # A data set, folder of scans, GPR survey or bag; simulator or gpr_simulator.
     source: simulator
     # Speed, as a multiple of real time.
     rate: 1.0
     # Start again at the end.
     loop: false
+    # The simulator's vehicle has a GPR too.
+    simulate_gpr: false
     # Publish the recording's time on /clock.
     publish_clock: true
     # Start once this many nodes take the scans, or after 30 s.

@@ -17,9 +17,10 @@ CONFIG = get_package_share_path(PACKAGE) / "config"
 PROCESSING = ("navtech_converter", "despeckler", "edge_mapper", "detector")
 
 TEXTS = {
-    "source": ("", "A data set, folder, bag or 'simulator' to play. Empty waits for topics."),
+    "source": ("", "A recording, GPR survey, simulator or gpr_simulator. Empty waits for topics."),
     "params_file": (str(CONFIG / "pipeline.yaml"), "The nodes' parameters."),
     "namespace": ("", "For the nodes and their topics."),
+    "gpr_output": ("", "The GPR mosaic's folder. If empty, params_file decides."),
 }
 OVERRIDES = {  # where one is empty, params_file decides
     "sensor": "radiate, oxford, boreas, mulran, navtech or image. A source's files may say.",
@@ -31,6 +32,7 @@ OVERRIDES = {  # where one is empty, params_file decides
 }
 SWITCHES = {
     "composed": ("true", "Run the radar's nodes in one process."),
+    "gpr": ("false", "Run the GPR mosaicker too. With a GPR survey as source, only it runs."),
     "loop": ("false", "Play the source again and again."),
     "use_sim_time": ("false", "Follow /clock."),
     "rviz": ("false", "Open rviz2 on the raw, despeckled and edge images."),
@@ -70,6 +72,10 @@ def nodes(context):
     if source and "sensor" not in shared:
         shared["sensor"] = sensor_of(context, source, given["scan_topic"])
 
+    gpr_only = shared.get("sensor") == "gpr"
+    if gpr_only:
+        del shared["sensor"]
+
     def node(name, **own):
         values = {**shared, "use_sim_time": on["use_sim_time"], **own}
         return Node(
@@ -83,9 +89,15 @@ def nodes(context):
             on_exit=stop_if_failed,
         )
 
-    actions = [node(name) for name in (["pipeline"] if on["composed"] else PROCESSING)]
+    radar_nodes = [] if gpr_only else ["pipeline"] if on["composed"] else PROCESSING
+    actions = [node(name) for name in radar_nodes]
+    if on["gpr"] or gpr_only:
+        # A made-up road must never join the mosaic of a real one.
+        apart = f"gpr_mosaic_{source}" if source in ("simulator", "gpr_simulator") else ""
+        actions.append(node("gpr_mosaicker", output=given["gpr_output"] or apart))
     if source:
-        actions.append(node("player", source=source, loop=on["loop"], wait_for_nodes=3))
+        playing = {"source": source, "loop": on["loop"], "simulate_gpr": on["gpr"]}
+        actions.append(node("player", **playing, wait_for_nodes=1 if gpr_only else 3))
     if on["publish_tf"]:
         frames = ["--frame-id", "base_link", "--child-frame-id", "radar"]
         actions.append(

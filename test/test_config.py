@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from radar_despeckle import topics
+from radar_despeckle.gpr.settings import MosaickerNodeSettings
 from radar_despeckle.nodes import settings
 
 ROOT = Path(__file__).parents[1]
@@ -16,6 +17,7 @@ NODES = {
     "despeckler": settings.DespecklerNodeSettings,
     "edge_mapper": settings.EdgeMapperNodeSettings,
     "detector": settings.DetectorNodeSettings,
+    "gpr_mosaicker": MosaickerNodeSettings,
     "player": settings.PlayerSettings,
 }
 

@@ -7,7 +7,9 @@ from radar_despeckle.cli._options import settings_options
 from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats import simulated_drive
+from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.formats.images import write_image
+from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.pipelines.network_settings import NetworkSettings
 
 
@@ -36,13 +38,22 @@ from radar_despeckle.pipelines.network_settings import NetworkSettings
 def command(
     source: Path, output: Path, scans: int, sensor: str | None, scan_topic: str, **settings: object
 ) -> None:
-    """Run the real nodes on a simulated drive, and write a before and after picture."""
+    """Run the real nodes on a simulated drive, and write a before and after picture.
+
+    With the simulator, a GPR survey is then mapped too. --source gpr_simulator does only that.
+    """
     if importlib.util.find_spec("rclpy") is None:
         raise RadarError(
             'the demo needs ROS 2: source it, or run pip install ".[ros]" in the clone'
         )
+    from radar_despeckle.formats import gpr_survey
     from radar_despeckle.nodes.demo import run_radar_demo
 
+    if str(source) == gpr_survey.SIMULATOR:
+        require_gpr_extra()
+        return _map_survey(output)
+    if gpr_survey.open_gpr_survey(source):
+        raise RadarError(f"{source} is a GPR survey: map it with radar-despeckle mosaic")
     recording, name = open_input(source, sensor, scan_topic)
     scans = min(scans, len(recording))
     click.echo(f"Playing {scans} {name} scans through the nodes...")
@@ -55,3 +66,21 @@ def command(
             f"{1000 * max(latencies):.0f} ms worst"
         )
     click.echo(f"Wrote {output / 'radar.png'}")
+    if isinstance(recording, simulated_drive.SimulatedDrive):
+        try:
+            require_gpr_extra()
+        except RadarError as error:
+            click.echo(f"No GPR survey was mapped. {error}")
+        else:
+            _map_survey(output)
+
+
+def _map_survey(output: Path) -> None:
+    from radar_despeckle.nodes.gpr_demo import run_gpr_demo
+    from radar_despeckle.pipelines.mosaic import INDEX_NAME, check_replaceable
+
+    check_replaceable(output / "gpr")
+    click.echo("Playing a simulated GPR survey through the mosaicker...")
+    with atomic_output(output / "gpr") as draft:
+        write_image(output / "gpr.png", run_gpr_demo(draft))
+    click.echo(f"Wrote {output / 'gpr.png'}, and {output / 'gpr' / INDEX_NAME} for QGIS")

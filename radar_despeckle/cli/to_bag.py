@@ -20,13 +20,22 @@ from radar_despeckle.pipelines.batch import progress
 @scan_topic_option
 @overwrite_option
 def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwrite: bool) -> None:
-    """Convert a recording, with its GNSS and IMU, to a bag.
+    """Convert a recording or a GPR survey, with its GNSS and IMU, to a bag.
 
     BAG becomes a sqlite3 bag folder for Humble and later, unless it ends in .mcap, .db3 or .bag.
     """
     from radar_despeckle.formats.bags.codec import Message
     from radar_despeckle.formats.bags.stream import message_stream
     from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
+    from radar_despeckle.formats.gpr_survey import open_gpr_survey
+
+    if survey := open_gpr_survey(source):
+        check_bag_output(bag, survey.files(), overwrite)
+        write_bag(bag, (message for message, _ in survey.messages(codec_for(bag))))
+        for sentence in survey.notes():
+            click.echo(sentence)
+        click.echo(f"Wrote {len(survey)} GPR scan(s) of {len(survey.lines)} line(s) to {bag}")
+        return
 
     recording, name = open_input(source, sensor, scan_topic)
     check_bag_output(bag, recording.files(), overwrite)

@@ -92,8 +92,8 @@ class JumpFilter:
         else:
             miss = self._miss(index)
             self._misses += [abs(miss)] * (index > len(self._misses))
-            self._usual = median(fixes[i].clock - fixes[i - 1].clock for i in self._around(index))
-            if not self._bridges(fixes[index - 1], fix):
+            self._usual = self._usual_interval(index)
+            if not self._bridges(fixes[index - 1], fix, self._usual):
                 good = self._end_stretch()
             else:
                 gap = max((fix.clock - fixes[index - 1].clock) / self._usual, 1)
@@ -127,13 +127,24 @@ class JumpFilter:
     def _around(self, step: int) -> range:
         return range(max(step - _NEIGHBOURS, 1), min(step + _NEIGHBOURS + 1, len(self._fixes)))
 
+    def _same_stretch(self, step: int) -> range:
+        """The steps around one, short of any gap: what lies beyond says nothing about it."""
+        around, fixes = self._around(step), self._fixes
+        usual = self._usual_interval(step)
+        gaps = [i for i in around if not self._bridges(fixes[i - 1], fixes[i], usual)]
+        first = max((i + 1 for i in gaps if i < step), default=around.start)
+        return range(first, min((i for i in gaps if i > step), default=around.stop))
+
+    def _usual_interval(self, step: int) -> float:
+        return median(self._fixes[i].clock - self._fixes[i - 1].clock for i in self._around(step))
+
     def _miss(self, step: int) -> complex:
         """How far the step into a fix is from the nearest thing that its neighbours suggest."""
         fixes = self._fixes
         velocity = {
             i - step: (fixes[i].position - fixes[i - 1].position)
             / (fixes[i].clock - fixes[i - 1].clock)
-            for i in self._around(step)
+            for i in self._same_stretch(step)
         }
         own, others = velocity.pop(0), velocity.values()
         if not others:
@@ -154,9 +165,9 @@ class JumpFilter:
         least = min(misses, key=abs)
         return misses[0] if abs(least) > self._tolerance else least
 
-    def _bridges(self, before: Fix, after: Fix) -> bool:
+    def _bridges(self, before: Fix, after: Fix, usual: float) -> bool:
         """Few fixes are missing in between, or the vehicle barely moved while some more were."""
-        missing = (after.clock - before.clock) / self._usual if self._usual else 0
+        missing = (after.clock - before.clock) / usual if usual else 0
         distance = abs(after.position - before.position)
         return missing <= self._max_gap or distance < 1 and missing <= 10 * self._max_gap
 
@@ -168,7 +179,7 @@ class JumpFilter:
         before, self._trusted, self._latest = self._trusted, fix, fix
         if before is None or self._outruns_wheel(before, fix, self._max_jump):
             return fix._replace(joined=False)
-        return fix._replace(joined=self._bridges(before, fix))
+        return fix._replace(joined=self._bridges(before, fix, self._usual))
 
     def _settle(self, at_least: int) -> list[Fix]:
         """Take the largest group of held fixes that agree as the track, if it is large enough."""

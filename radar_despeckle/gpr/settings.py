@@ -1,11 +1,22 @@
 """The settings of GPR imaging, positioning and mosaicking."""
 
+import json
 from typing import Literal
 
 from pydantic import Field, model_validator
 
 from radar_despeckle import topics
+from radar_despeckle.errors import RadarError
 from radar_despeckle.settings import Settings
+
+_GEOMETRY = (
+    "channels",
+    "sample_interval",
+    "scan_spacing",
+    "antenna_separation",
+    "channel_right",
+    "channel_forward",
+)
 
 
 class ImagingSettings(Settings):
@@ -169,10 +180,13 @@ class SurveySettings(MosaicSettings):
 class LiveSettings(MosaicSettings):
     """What a file's header would say has to be given here."""
 
-    channels: int = Field(default=0, ge=0, le=128, description="Rows in one scan. Required.")
-    sample_interval: float = Field(
-        default=0.0, ge=0, description="Nanoseconds between samples. Required."
+    channels: int = Field(
+        default=0,
+        ge=0,
+        le=128,
+        description="Rows in one scan. 0 waits for the geometry that to-bag and player give.",
     )
+    sample_interval: float = Field(default=0.0, ge=0, description="Nanoseconds between samples.")
     antenna_separation: float = Field(
         default=0.0, ge=0, le=100, description="Metres from transmitter to receiver."
     )
@@ -217,6 +231,15 @@ class MosaickerNodeSettings(LiveSettings):
     stale_after: float = Field(
         default=2.0, gt=0, description="Seconds of silence that turn the diagnostic stale."
     )
+
+    def with_geometry(self, text: str) -> "MosaickerNodeSettings":
+        """These settings, with the radar described in JSON filling in those that were not set."""
+        try:
+            described = dict(json.loads(text))
+        except (TypeError, ValueError):
+            raise RadarError(f"{topics.GPR_GEOMETRY} does not hold a JSON object") from None
+        unset = [name for name in _GEOMETRY if name in described and not getattr(self, name)]
+        return self.changed(**{name: described[name] for name in unset})
 
 
 class PictureSettings(Settings):

@@ -4,7 +4,7 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, NavSatFix
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from radar_despeckle import topics
@@ -30,6 +31,7 @@ from radar_despeckle.nodes.runner import run
 
 MAX_BACKLOG_BYTES = 400 * 2**20
 _LIVE_PARAMETERS = {"view_depth", "view_size", "save_period", "stale_after"}
+_NO_GEOMETRY = f"set channels and sample_interval, as nothing came on {topics.GPR_GEOMETRY}"
 _DDS_DEPTH = 2000  # three seconds of single scans at 60 km/h
 _ERROR_OF_STATUS = {0: 3.0, 1: 1.0, 2: 0.02}  # metres: no augmentation, satellite, ground
 # 0 is no data, which a map shows as unknown.
@@ -45,6 +47,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         require_gpr_extra()
         from radar_despeckle.pipelines.live_mosaic import LiveMosaic
 
+        self._open = LiveMosaic  # imported now, which takes too long once scans are coming
         settings = self.settings
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._bytes_queued = self._bytes_done = 0  # each is written by one thread only
@@ -63,40 +66,64 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         }
         counters = "messages", "messages_failed", "messages_dropped", "fixes"
         self.health = Health(self, counters, self._silence, lambda: self._progress)
-        self._live = LiveMosaic(Path(settings.output).expanduser(), settings)
-        self.create_service(Trigger, "~/save", self._on_save)
         self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
-        self.get_logger().info(
-            f"ready for scans on {self._inputs['scans'].topic}; "
-            f"{'continuing' if self._live.mosaic.begun else 'beginning'} {self._live.mosaic.folder}"
-        )
+        self.cleanup.callback(self._stop)
+        self._geometry: str | None = None
+        self._tiles: Iterator[object] | None = None  # the pass over the stale tiles under way
+        self._newest_arrival = time.monotonic()  # of the scans that the worker has taken
+        if settings.channels or settings.sample_interval:
+            self._start(settings)
+        else:
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            self.create_subscription(String, topics.GPR_GEOMETRY, self._receive_geometry, latched)
+        self.create_service(Trigger, "~/save", self._on_save)
+        self.get_logger().info(f"ready for scans on {self._inputs['scans'].topic}")
 
     def apply(self, settings: MosaickerNodeSettings) -> None:
         self._view_due = True
 
-    def destroy_node(self) -> None:
+    def _stop(self) -> None:
         if self._worker.is_alive():
             self._jobs.put(None)
             self._worker.join()
-        super().destroy_node()
+        elif messages := self.health.counts["messages"]:
+            self.get_logger().error(f"{messages:,} messages were not mapped: {_NO_GEOMETRY}")
+
+    def _start(self, settings: MosaickerNodeSettings) -> None:
+        self._live = self._open(Path(settings.output).expanduser(), settings)
+        verb = "continuing" if self._live.mosaic.begun else "beginning"
+        self.get_logger().info(f"{verb} {self._live.mosaic.folder.absolute()}")
+        self._worker.start()
+
+    def _receive_geometry(self, message: String) -> None:
+        """Raising ends the node, which is better than mapping with the wrong geometry."""
+        if self._geometry is None:
+            self._start(self.settings.with_geometry(message.data))
+        elif message.data != self._geometry:
+            raise RadarError(f"{topics.GPR_GEOMETRY} now describes another radar")
+        self._geometry = message.data
 
     def _receive_scans(self, data: bytes) -> None:
         self._arrivals["scans"] = time.monotonic()
         self.health.count("messages")
+        if not self._worker.is_alive() and self.health.counts["messages"] > 20:
+            self.health.error(_NO_GEOMETRY)
         if self._bytes_queued - self._bytes_done + len(data) > MAX_BACKLOG_BYTES:
             self.health.count("messages_dropped")
             self.health.error("scans come faster than they are mapped: some are being lost")
             return
         self._bytes_queued += len(data)
-        self._jobs.put(partial(self._add_scans, data))
+        self._jobs.put(partial(self._add_scans, data, self._arrivals["scans"]))
 
     def _receive_fix(self, data: bytes) -> None:
         self._arrivals["fixes"] = time.monotonic()
         self.health.count("fixes")
-        self._jobs.put(partial(self._add_fix, data))
+        if self._worker.is_alive() or self._jobs.qsize() < 10_000:
+            self._jobs.put(partial(self._add_fix, data))
 
     def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        if not self._worker.is_alive():
+            return Trigger.Response(success=False, message=_NO_GEOMETRY)
         outcome: Future[list[str]] = Future()
 
         def save() -> None:
@@ -113,22 +140,29 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         return response
 
     def _work(self) -> None:
-        saves, saved = 0, -math.inf
+        """Saving comes first and messages next. Tiles can be redrawn, so they get the time left."""
+        saves, due = 0, -math.inf
         while True:
-            try:
-                wait = saved + self.settings.save_period - time.monotonic()
-                if (job := self._jobs.get(timeout=max(wait, 0))) is None:
-                    break
-                self._attempt(job)
-            except queue.Empty:
-                pass
-            if time.monotonic() >= saved + self.settings.save_period:
-                began = time.monotonic()
-                self._attempt(partial(self._save, tiles=saves % 2 == 0))
+            if (began := time.monotonic()) >= due:
+                self._attempt(self._save)
+                if saves % 2 == 0 and self._tiles is None:
+                    self._tiles = self._live.write_tiles()
                 # However slow saving is, it leaves half the time for the scans.
-                period, took = self.settings.save_period, time.monotonic() - began
-                saves, saved = saves + 1, began + max(2 * took - period, 0)
+                took = time.monotonic() - began
+                saves, due = saves + 1, began + max(self.settings.save_period, 2 * took)
+            try:
+                job = self._jobs.get(timeout=0 if self._tiles else max(due - time.monotonic(), 0))
+            except queue.Empty:
+                job = self._write_tile
+            if job is None:
+                break
+            self._attempt(job)
         self._attempt(self._close)
+
+    def _write_tile(self) -> None:
+        tiles, self._tiles = self._tiles, None
+        if tiles and next(tiles, None):
+            self._tiles = tiles
 
     def _attempt(self, job: Callable[[], None]) -> None:
         try:
@@ -136,7 +170,8 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         except Exception as error:  # such as a full disk: the next attempt may well work
             self.health.error(one_line(error))
 
-    def _add_scans(self, data: bytes) -> None:
+    def _add_scans(self, data: bytes, arrival: float) -> None:
+        self._newest_arrival = arrival
         self._bytes_done += len(data)
         try:
             message = deserialize_message(data, Image)
@@ -158,16 +193,16 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         latitude = math.nan if fix.status.status == -1 else fix.latitude
         self._live.add_fix(header_stamp(fix.header) / 1e9, latitude, fix.longitude, accuracy)
 
-    def _save(self, tiles: bool) -> None:
+    def _save(self) -> None:
         live = self._live
         try:
-            self._view_due |= live.save()
+            if live.save():
+                self._view_due = True
+                self.health.time(self._newest_arrival)
         finally:
             self._note_progress()
         if self._view_due and live.mosaic.begun:
             self._publish_view()
-        if tiles:
-            live.write_tiles()
 
     def _note_progress(self) -> None:
         live, before = self._live, self._progress

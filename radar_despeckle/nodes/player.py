@@ -15,9 +15,8 @@ from sensor_msgs.msg import Image
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import Codec, Topic
-from radar_despeckle.formats.bags.stream import side_topics, within_radar_span
 from radar_despeckle.formats.message_fields import time_fields
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.playback import open_playback
 from radar_despeckle.nodes.messages import message_class
 from radar_despeckle.nodes.parameters import SettingsNode
 from radar_despeckle.nodes.qos import checked_topic, reliable_publisher
@@ -26,22 +25,33 @@ from radar_despeckle.nodes.settings import PlayerSettings
 
 _CLOCK_SECONDS = 0.02  # a faster /clock costs every Python node that follows it
 _DISCOVERY_SECONDS, _WAIT_SECONDS, _LOOP_GAP_SECONDS = 1.0, 30.0, 0.25
-_NOT_REPLAYED = ("/clock", "/rosout", "/parameter_events", *topics.OUTPUTS)
+_NOT_REPLAYED = (
+    "/clock",
+    "/rosout",
+    "/parameter_events",
+    *topics.OUTPUTS,
+    topics.GPR_MOSAIC,
+    topics.GPR_MAP,
+)
+_GPR_DEPTH = 1000  # survey data, of which none may be overwritten
 
 
 class PlayerNode(SettingsNode[PlayerSettings]):
     def __init__(self, node_name: str = "player", **kwargs: Any) -> None:
         fixed = set(PlayerSettings.model_fields) - {"rate", "loop"}
         super().__init__(node_name, PlayerSettings, fixed, **kwargs)
-        settings, self._codec = self.settings, Codec()
+        settings = self.settings
         for topic in (settings.scan_topic, settings.fix_topic):
             checked_topic(self, topic)
         in_bag = "" if settings.scan_topic == topics.POLAR else settings.scan_topic
-        self._recording = open_recording(Path(settings.source).expanduser(), in_bag)
-        self._scans = reliable_publisher(self, Image, settings.scan_topic)
-        self._others = {
-            t: self._publisher_for(t) for t in side_topics(self._recording, self._codec)
-        }
+        source = Path(settings.source).expanduser()
+        self._playback = open_playback(source, in_bag, Codec(), settings.simulate_gpr)
+        self._scans = (
+            reliable_publisher(self, Image, topics.GPR_SCAN, _GPR_DEPTH)
+            if self._playback.gpr_only
+            else reliable_publisher(self, Image, settings.scan_topic)
+        )
+        self._others = {t: self._publisher_for(t) for t in self._playback.side_topics}
         self._time = self.create_publisher(Clock, "/clock", 1) if settings.publish_clock else None
         self._stop, self._failure, self._last_tick = threading.Event(), "", -math.inf
         self._thread = threading.Thread(target=self._play, daemon=True)
@@ -74,14 +84,12 @@ class PlayerNode(SettingsNode[PlayerSettings]):
     def _play(self) -> None:
         try:
             self._wait_for_nodes()
-            self.get_logger().info(
-                f"playing {len(self._recording)} scans of {self._recording.path}"
-            )
+            self.get_logger().info(f"playing {self._playback.description}")
             while self._play_once() and self.settings.loop:
                 self._stop.wait(_LOOP_GAP_SECONDS / self.settings.rate)
             if not self._stop.is_set():
                 self._scans.wait_for_all_acked(Duration(seconds=2))
-                self._recording.raise_failures()
+                self._playback.raise_failures()
                 self.get_logger().info("finished")
         except Exception as error:  # reported by `finished`, on the executor's thread
             self._failure = one_line(error)
@@ -101,7 +109,7 @@ class PlayerNode(SettingsNode[PlayerSettings]):
     def _play_once(self) -> bool:
         """Whether the recording played to its end."""
         now: int | None = None  # in the recording, at the monotonic time `wall`
-        for message, frame in within_radar_span(self._recording, self._codec):
+        for message, is_scan in self._playback.entries():
             if now is None:
                 now, wall = message.time, time.monotonic()
             while now < message.time and not self._stop.is_set():
@@ -115,7 +123,7 @@ class PlayerNode(SettingsNode[PlayerSettings]):
             # After a stall, carry on from here rather than catch up in a burst.
             wall = max(wall, time.monotonic() - 0.1)
             self._tick(now)
-            if publisher := self._scans if frame else self._others.get(message.topic):
+            if publisher := self._scans if is_scan else self._others.get(message.topic):
                 publisher.publish(bytes(message.data))
         return now is not None
 

@@ -56,7 +56,8 @@ class DetectorNodeSettings(ScanNodeSettings, DetectorSettings):
 
 class PlayerSettings(Settings):
     source: str = Field(
-        default="simulator", description="A data set, a folder of scans, a bag or simulator."
+        default="simulator",
+        description="A data set, folder of scans, GPR survey or bag; simulator or gpr_simulator.",
     )
     rate: float = Field(
         default=1.0, ge=0.01, le=100, description="Speed, as a multiple of real time."
@@ -66,6 +67,7 @@ class PlayerSettings(Settings):
         default=topics.POLAR, description="Where to publish scans; also picks among a bag's images."
     )
     fix_topic: str = Field(default=topics.FIX, description="Where to publish GNSS fixes.")
+    simulate_gpr: bool = Field(default=False, description="The simulator's vehicle has a GPR too.")
     publish_clock: bool = Field(default=True, description="Publish the recording's time on /clock.")
     wait_for_nodes: int = Field(
         default=1, ge=0, description="Start once this many nodes take the scans, or after 30 s."

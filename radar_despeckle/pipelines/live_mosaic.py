@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 from statistics import median, median_low
@@ -109,9 +110,10 @@ class LiveMosaic:
         self._unsaved, self._changed = [], False
         return news
 
-    def write_tiles(self) -> None:
-        """Bring the tiles and the report up to what was saved."""
-        if self.mosaic.begun and [window for window, _ in self.mosaic.write_tiles()]:
+    def write_tiles(self) -> Iterator[tuple[Window, np.ndarray]]:
+        """Bring the tiles up to what was saved, one for each step, and then the report."""
+        if self.mosaic.store.stale_tiles():
+            yield from self.mosaic.write_tiles()
             self.mosaic.write_report(self.report())
 
     def write(self) -> list[str]:
@@ -120,7 +122,7 @@ class LiveMosaic:
         report = self.report(self._ending)
         if not self.mosaic.begun:
             return ["Nothing has been mapped yet.", *report.sentences()]
-        self.write_tiles()
+        deque(self.mosaic.write_tiles(), maxlen=0)
         self.mosaic.write_index()
         return self.mosaic.write_report(report)
 

@@ -56,7 +56,7 @@ def build_mosaic(
             if not lane.tally.placed:
                 report.notes.append(f"{line.name} has no usable positions.")
     if next(mosaic.store.every(), None) is None:
-        raise RadarError(f"nothing could be placed. {' '.join(report.sentences()[:3])}")
+        raise RadarError(f"nothing could be mapped. {' '.join(report.sentences()[:3])}")
     return report
 
 

@@ -1,3 +1,4 @@
+import re
 import signal
 import time
 
@@ -7,6 +8,8 @@ import rasterio
 from gpr_surveys import DEPTH, IMAGING, LIVE, events, misses, road_with_points, spots
 from ros_harness import open_probe, scan_message
 
+from radar_despeckle.formats.gpr import list_lines, read_line
+from radar_despeckle.formats.gpr.mala import write_mala
 from radar_despeckle.gpr.simulator import Drive, GnssFaults, record, survey
 from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.survey import temporary_mosaic
@@ -136,3 +139,26 @@ def test_unusable_scans_are_named_and_a_second_node_is_kept_out(probe, tmp_path)
     second = probe.start(NODE, "-r", "__node:=second", output=str(tmp_path), **LIVE)
     assert second.wait() == 1 and "another program has it open" in second.output
     assert node.stop() == 0 and "2 messages of scans were unusable" in node.output
+
+
+@pytest.mark.parametrize("form", ["survey", "bag"])
+def test_a_played_survey_brings_its_own_geometry(probe, cli, tmp_path, form):
+    road = road_with_points([(5, -0.9), (10, 0.0), (15, 0.8)], 20, bend_radius=60)
+    for lane in survey(road, 2):
+        write_mala(tmp_path / "survey" / f"{lane.line.name}.rd3", lane.line)
+    if form == "bag":
+        cli("to-bag", tmp_path / "survey", tmp_path / "bag")
+    assert cli("identify", tmp_path / form) == "gpr\n"
+    node = probe.start(NODE, output=str(tmp_path / "map"), **IMAGING)
+    player = probe.start("player", source=str(tmp_path / form), rate=2, publish_clock=False)
+    assert player.wait() == 0
+    probe.spin(0.3)
+    assert node.stop() == 0 and re.search(
+        r"Placed 1,5[89]\d of 1,60\d scans|Placed 1,600 of", node.output
+    )
+    lines = [read_line(path) for path in list_lines(tmp_path / "survey")]
+    with Mosaic(tmp_path / "map") as live, temporary_mosaic(lines, **IMAGING) as recorded:
+        assert misses(live, road).max() < 0.03
+        for target in road.targets:
+            place = road.place(*target.start)
+            assert spots(live, place) == pytest.approx(spots(recorded, place), abs=0.009)

@@ -143,3 +143,11 @@ def test_two_fixes_place_the_scans_between_them():
     sparse = Fixes(**{name: values[[1, 9]] for name, values in vars(recording.line.fixes).items()})
     _, error = follow(recording, dataclasses.replace(recording.line, fixes=sparse))
     assert error[40:360].max() < 0.04 and np.isnan(error[:39]).all() and np.isnan(error[362:]).all()
+
+
+def test_a_lane_back_the_other_way_does_not_cost_the_ends_of_this_one():
+    there = [Fix(i / 10, complex(1.6 * i, 0), accuracy=0.02) for i in range(19)]
+    back = [Fix(2.8 + i / 10, complex(28.8 - 1.6 * i, 1.2), accuracy=0.02) for i in range(19)]
+    jumps = JumpFilter(0.08, 2)
+    good = [kept for fix in there + back for kept in jumps.add(fix)] + jumps.finish()
+    assert len(good) == 38 and [i for i, fix in enumerate(good) if not fix.joined] == [0, 19]

@@ -33,6 +33,12 @@ def read_line(path: Path | str) -> Line:
         raise RadarError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
 
+def is_survey(path: Path) -> bool:
+    """Whether this is a line's file by its name, or a folder that holds one."""
+    files = path.iterdir() if path.is_dir() else [path]
+    return any(file.suffix.lower() in _READERS | _DATA_OF_HEADER for file in files)
+
+
 def list_lines(survey: Path | str) -> list[Path]:
     """One data file for each line in a folder, with line 2 before line 10. A file is one line."""
     survey = Path(survey)

@@ -2,7 +2,7 @@
 
 from radar_despeckle.gpr.simulator.drive import Drive, GnssFaults, Recording, record, survey
 from radar_despeckle.gpr.simulator.echoes import Array
-from radar_despeckle.gpr.simulator.road import Layer, Road, Target, random_road
+from radar_despeckle.gpr.simulator.road import Layer, Road, Target, demo_road, random_road
 
 __all__ = [
     "Array",
@@ -12,6 +12,7 @@ __all__ = [
     "Recording",
     "Road",
     "Target",
+    "demo_road",
     "random_road",
     "record",
     "survey",

@@ -140,3 +140,7 @@ def random_road(
         layers.append(Layer(depth, reflection, steps=steps))
     heading = rng.uniform(0, math.tau)
     return Road(length, width, tuple(targets), tuple(layers), 6.0, bend_radius, heading, seed=seed)
+
+
+def demo_road() -> Road:
+    return random_road(30.0, seed=1, bend_radius=120.0)
