@@ -10,7 +10,7 @@ class Example(NamedTuple):
 
     noisy: np.ndarray
     target: np.ndarray
-    counted: np.ndarray  # 1 where the output should equal the target
+    counted: np.ndarray  # the weight of each pixel's error
 
 
 class Source(Protocol):

@@ -6,7 +6,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.training.examples import Source
 from radar_despeckle.training.model_output import check_model_output
 from radar_despeckle.training.recipe import Recipe, RunSettings
-from radar_despeckle.training.simulated_scans import TRAINING, SimulatedScans, simulate_many
+from radar_despeckle.training.simulated_scans import SimulatedScans, cached_training_scenes
 from radar_despeckle.training.speckled_images import SpeckledImages, read_clean_images
 from radar_despeckle.training.trainer import Trainer
 
@@ -40,7 +40,7 @@ def _source(recipe: Recipe, images: Path | None, cache: Path | None) -> Source:
     if recipe.data == "simulated":
         if images:
             raise RadarError("this recipe simulates its own scans, so it takes no --images")
-        return SimulatedScans(simulate_many(TRAINING, recipe.scenes, cache))
+        return SimulatedScans(cached_training_scenes(recipe.scenes, cache), recipe)
     if not images:
         raise RadarError("this recipe needs --images: a folder of clean grey images")
     return SpeckledImages(read_clean_images(images), recipe)

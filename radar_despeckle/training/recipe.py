@@ -68,6 +68,8 @@ class DataSettings(Settings):
     eight_bit: float = _amount(0.0, 1, "Images: share clipped and rounded to 8 bits.")
     varied: float = _amount(0.0, 1, "Images: share with a random scale, gamma and brightness.")
     scenes: int = _count(600, 1, 100_000, "Simulated: scenes, which take 1.8 MB each.")
+    faint_weight: float = _amount(0.0, 100, "Simulated: extra weight of faint, lone targets.")
+    floor_wander: float = _amount(0.0, 50, "Simulated: most counts of slow drift added to inputs.")
 
 
 class LossSettings(Settings):
@@ -116,7 +118,8 @@ class RunSettings(Settings):
 class AdaptationSettings(RunSettings):
     model: str = Field(default="spnet-navtech", description="The SP-Net to start from.")
     steps: int = _count(1500, 1, 100_000_000, "Optimiser steps.")
-    scans: int = _count(300, 1, 20_000, "Most scans to learn from, spread over the recording.")
+    scans: int = _count(50, 1, 2000, "Most scans to measure noise in, spread over the recording.")
+    scenes: int = _count(150, 1, 100_000, "Scenes to simulate with that noise.")
     seed: int = _count(0, 0, 2**31 - 1, "Seed of the patches.")
 
 

@@ -3,10 +3,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from radar_despeckle import RadarError
 from radar_despeckle.navtech.simulation.clean_scan import clean_scan
 from radar_despeckle.navtech.simulation.random_scenes import random_echoes
 from radar_despeckle.navtech.simulation.receiver import Receiver
-from radar_despeckle.training.hidden_spokes import HiddenSpokes
+from radar_despeckle.training.noise_fit import fit_receiver, measure_noise
 from radar_despeckle.training.simulated_scans import TEST, TRAINING, simulate
 
 
@@ -35,11 +36,16 @@ def test_scenes_repeat_and_test_scenes_are_not_training_scenes():
     assert np.corrcoef(scene[1].ravel(), simulate(TEST, 0, 1)[1].ravel())[0, 1] < 0.5
 
 
-def test_a_hidden_spoke_is_nowhere_in_the_input():
-    rng = np.random.default_rng(0)
-    source = HiddenSpokes([rng.integers(256, size=(100, 400), dtype=np.uint8)])
-    for _ in range(10):
-        shown, measured, counted = source.example(64, rng)
-        hidden = measured.T[counted[0] == 1]
-        assert len(hidden) > 10
-        assert not (hidden[:, None] == shown.T).all(2).any()
+def test_a_receivers_noise_is_recovered_from_scans_full_of_echoes():
+    rng = np.random.default_rng(4)
+    truth = Receiver(range_blur=1.9, looks=1, counts_per_db=3.0, floor_counts=70)
+    scans = [np.rint(truth.measure(random_echoes(rng), rng)).astype(np.uint8) for _ in range(2)]
+    fit = fit_receiver(measure_noise(scans))
+    assert fit.looks == 1
+    assert (fit.range_blur, fit.counts_per_db, fit.floor_counts) == pytest.approx((1.9, 3, 70), 0.1)
+
+
+def test_thresholded_scans_are_refused():
+    scan = simulate(TEST, 0, 1)[0].astype(np.uint8)
+    with pytest.raises(RadarError, match="thresholded"):
+        fit_receiver(measure_noise([scan * (scan > np.quantile(scan, 0.97))]))

@@ -1,5 +1,20 @@
+# The SP-Net for polar scans, sized for a CPU at full scan rate. It sees simulated scans only.
 network: spnet
-data: simulated
-patch: 96
-batch: 6
+fold: 2
+outer: 16
+inner: 16
+cascades: 1
+refine: 0
 keep_peaks: true
+data: simulated
+scenes: 600
+faint_weight: 3
+floor_wander: 5
+steps: 15000
+batch: 6
+patch: 96
+final_share: 0.2
+final_batch: 3
+final_patch: 192
+learning_rate: 0.005
+weight_decay: 0.01
