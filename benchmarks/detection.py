@@ -14,8 +14,8 @@ from radar_despeckle import Despeckler, Detector, PolarToCartesian
 from radar_despeckle.formats.recordings import open_recording
 
 SIZE, CELL = 1152, 0.173611
-THRESHOLDS = range(2, 80)
-BUDGETS = (0, 1, 10)  # points a scan in empty space
+THRESHOLDS = range(2, 121)
+BUDGETS = (0.1, 1, 10)  # points a scan in empty space
 
 
 def vehicle_masks(labels, frame):
@@ -35,10 +35,10 @@ def vehicle_masks(labels, frame):
 
 
 def empty_space(neighbours):
-    convert, empty = PolarToCartesian(), True
+    convert, empty = PolarToCartesian(), np.hypot(*(np.mgrid[:SIZE, :SIZE] - SIZE / 2)) < SIZE / 2
     for scan in neighbours:
-        level = cv2.dilate(convert(cv2.blur(scan, (5, 15))), np.ones((47, 47), np.uint8))
-        empty &= level < np.median(scan) + 8
+        level = cv2.dilate(convert(cv2.blur(scan, (3, 5))), np.ones((47, 47), np.uint8))
+        empty &= level < np.median(scan) + 10
     return empty
 
 
@@ -60,6 +60,7 @@ def main():
     inner = range(1, len(raw) - 1)
     truths = [(vehicle_masks(labels, i), empty_space((raw[i - 1], raw[i + 1]))) for i in inner]
     print(f"{len(inner)} scans, {sum(len(vehicles) for vehicles, _ in truths)} labelled vehicles")
+    print(f"{np.mean([empty.mean() for _, empty in truths]) * 4 / np.pi:.0%} of the disc is empty")
     columns = (f"Hits with at most {budget} strays a scan (threshold)" for budget in BUDGETS)
     print_header("Method", "Scans", *columns, "At the default: hits, strays, points")
     inputs = {"raw": raw[1:-1], "despeckled": list(map(Despeckler(), raw[1:-1]))}

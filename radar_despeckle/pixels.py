@@ -1,5 +1,6 @@
 """What counts as an image here, and its value scale."""
 
+import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
@@ -38,7 +39,8 @@ def type_scale(dtype: np.dtype) -> float:
 
 def to_pixels(values: np.ndarray, dtype: np.dtype, full_scale: float) -> np.ndarray:
     """Fractions of `full_scale` as `dtype`. Integers are rounded and clipped; floats are not."""
-    scaled = values * np.float32(full_scale)
-    if dtype.kind != "f":
-        np.rint(scaled, out=scaled).clip(0, min(full_scale, type_scale(dtype)), out=scaled)
-    return scaled.astype(dtype, copy=False)
+    if dtype.kind == "f":
+        return (values * np.float32(full_scale)).astype(dtype, copy=False)
+    depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U
+    pixels = cv2.addWeighted(values, full_scale, values, 0, 0, dtype=depth)
+    return pixels if full_scale >= type_scale(dtype) else np.minimum(pixels, int(full_scale))

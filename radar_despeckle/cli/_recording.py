@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 import click
 
-from radar_despeckle.formats.recordings import first_scan, open_recording, sensor_of
+from radar_despeckle.cli._options import F, overwrite_option
+from radar_despeckle.formats.recordings import open_recording, sensor_of
 from radar_despeckle.formats.records import Recording
-from radar_despeckle.navtech.sensors import Sensor, SensorName
+from radar_despeckle.navtech.sensors import SensorName
 from radar_despeckle.pipelines.batch import Batch
 from radar_despeckle.pipelines.enhancer import EnhanceSettings
 
@@ -21,7 +22,6 @@ sensor_option = click.option(
 scan_topic_option = click.option(
     "--scan-topic", default="", help="In a bag with several image topics, the one with the scans."
 )
-resume_option = click.option("--resume", is_flag=True, help="Carry on with an interrupted run.")
 
 
 def open_input(source: Path, sensor: str | None, scan_topic: str = "") -> tuple[Recording, str]:
@@ -30,10 +30,19 @@ def open_input(source: Path, sensor: str | None, scan_topic: str = "") -> tuple[
     return recording, sensor or sensor_of(recording)
 
 
+def batch_options(command: F) -> F:
+    """The options that `batch_of` takes, beside the settings."""
+    threads = click.option(
+        "--threads",
+        type=click.IntRange(0, 256),
+        default=0,
+        help="CPU threads. 0 is each core, up to 16.",
+    )
+    resume = click.option("--resume", is_flag=True, help="Carry on with an interrupted run.")
+    return overwrite_option(resume(threads(command)))
+
+
 def batch_of(
-    recording: Recording, output: Path, overwrite: bool, resume: bool, **values: Any
+    recording: Recording, output: Path, overwrite: bool, resume: bool, threads: int, **values: Any
 ) -> Batch:
-    """The run, refused at once if the sensor's settings fit none of the first scans."""
-    settings = EnhanceSettings(**values)
-    first_scan(recording, check=Sensor(settings).unpack)
-    return Batch(recording, output, settings, overwrite, resume)
+    return Batch(recording, output, EnhanceSettings(**values), overwrite, resume, threads)

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
+from radar_despeckle.cli._options import output_argument, settings_options
 from radar_despeckle.cli._recording import (
     batch_of,
+    batch_options,
     recording_argument,
-    resume_option,
     scan_topic_option,
     sensor_option,
 )
@@ -24,8 +24,7 @@ _GEOMETRY = ("range_offset", "clockwise", "scan_period", "stamp_position")
 @output_argument
 @sensor_option
 @scan_topic_option
-@overwrite_option
-@resume_option
+@batch_options
 @settings_options(DespecklerSettings, without=["sensor", *_GEOMETRY])
 def command(
     source: Path, output: Path, sensor: str | None, scan_topic: str, **options: Any

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
+from radar_despeckle.cli._options import output_argument, settings_options
 from radar_despeckle.cli._recording import (
     batch_of,
+    batch_options,
     recording_argument,
-    resume_option,
     scan_topic_option,
     sensor_option,
 )
@@ -32,8 +32,7 @@ _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
 @scan_topic_option
 @click.option("--motion-topic", default="", help="A bag's odometry or twist, to compensate with.")
 @click.option("--namespace", default="", help="Where to put our topics in a bag.")
-@overwrite_option
-@resume_option
+@batch_options
 @settings_options(EnhanceSettings, without=["sensor"])
 def command(
     source: Path,

@@ -1,4 +1,7 @@
-"""Evenly spaced polar scans to bird's-eye images: forward is up, and the radar is the centre."""
+"""Evenly spaced polar scans to bird's-eye images: forward is up, and the radar is the centre.
+
+The four quadrants mirror each other, so one table and one remap draw them all, as four channels.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,22 +19,41 @@ class Grid(NamedTuple):
 
 
 def to_cartesian(scan: Scan, grid: Grid) -> np.ndarray:
-    table = _remap_table(scan.counts.shape, scan.bin_size, scan.first_range, scan.clockwise, grid)
-    wrapped = cv2.copyMakeBorder(scan.counts, 0, 0, 1, 1, cv2.BORDER_WRAP)
-    return cv2.remap(wrapped, *table, cv2.INTER_LINEAR)
+    """`scan` has an even number of evenly spaced spokes."""
+    table = _remap_table(scan.counts.shape, scan.bin_size, scan.first_range, grid)
+    quadrants = cv2.split(cv2.remap(_quarters(scan), *table, cv2.INTER_LINEAR))
+    front_right, back_right, back_left, front_left = (
+        quadrants if scan.clockwise else quadrants[::-1]
+    )
+    image, half = np.empty((grid.size, grid.size), scan.counts.dtype), len(front_right)
+    image[:half, -half:] = front_right
+    cv2.flip(back_right, 0, image[-half:, -half:])
+    cv2.flip(back_left, -1, image[-half:, :half])
+    cv2.flip(front_left, 1, image[:half, :half])
+    return image
+
+
+def _quarters(scan: Scan) -> np.ndarray:
+    """Each quarter turn as a channel, its spokes running from the fore-and-aft line to abeam."""
+    bins, spokes = scan.counts.shape
+    steps = np.arange(-1, spokes // 4 + 2)  # with a spoke to spare at each end
+    order = np.column_stack([steps, spokes // 2 - 1 - steps, spokes // 2 + steps, -1 - steps])
+    return scan.counts.take(order.ravel() % spokes, axis=1).reshape(bins, -1, 4)
 
 
 @lru_cache(maxsize=4)
 def _remap_table(
-    shape: tuple[int, int], bin_size: float, first_range: float, clockwise: bool, grid: Grid
+    shape: tuple[int, int], bin_size: float, first_range: float, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray]:
+    """For the front right quadrant, with the middle row and column if the size is odd."""
     bins, spokes = shape
-    offsets = (np.arange(grid.size, dtype=np.float32) - (grid.size - 1) / 2) * grid.resolution
-    forward, sideways = -offsets[:, None], offsets if clockwise else -offsets
-    ranges = np.hypot(forward, sideways)
+    right = (
+        np.arange(grid.size // 2, grid.size, dtype=np.float32) - (grid.size - 1) / 2
+    ) * grid.resolution
+    forward = right[::-1, None]
+    ranges = np.hypot(forward, right)
     rows = (ranges - first_range) / bin_size
     outside = (ranges < grid.min_range) | (rows < -0.501) | (rows > bins - 0.5)
     rows.clip(0, bins - 1, out=rows)[outside] = -2
-    # Spoke j is centred on j + 0.5, and sits in column j + 1 of the wrapped scan.
-    columns = np.arctan2(sideways, forward) / (2 * np.pi) % 1 * spokes + 0.5
-    return columns, rows
+    # Spoke j is centred on j + 0.5, and sits in column j + 1 of its quarter.
+    return np.arctan2(right, forward) * (spokes / (2 * np.pi)) + 0.5, rows

@@ -1,6 +1,7 @@
-"""Resamples a scan onto evenly spaced spokes, as if the radar had stood still."""
+"""Resamples a scan onto an even number of evenly spaced spokes, as if the radar had stood still."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -17,9 +18,11 @@ _MOTION_STRIDE = 8  # motion's shift varies slowly with range, so it is solved a
 def rectify(scan: Scan, twist: Twist) -> Scan:
     """The scan with encoder angles, dropped spokes and the radar's motion taken out."""
     moving = any(twist)
-    if not scan.valid.any() or scan.evenly_spaced and scan.valid.all() and not moving:
-        return scan
     bins, spokes = scan.counts.shape
+    if not scan.valid.any():
+        return replace(scan, counts=np.zeros((bins, 2), scan.counts.dtype))
+    if scan.evenly_spaced and spokes % 2 == 0 and scan.valid.all() and not moving:
+        return scan
     if near_nominal(spokes):  # one grid, and so one Cartesian table, though the count varies
         spokes = NOMINAL_AZIMUTHS
     spokes = min(2 * spokes, MAX_SIDE)  # finer, so that interpolating twice does not blur
@@ -30,12 +33,12 @@ def rectify(scan: Scan, twist: Twist) -> Scan:
         within = (turns - known[1]) % 1 + known[1]
         return np.interp(within, known, np.arange(len(known))).astype(np.float32)
 
-    rows = np.arange(bins, dtype=np.float32)[:, None]
+    rows = _row_numbers(bins, spokes)
     if moving:
         row_shift, seen_at, seen = _motion_shift(scan, bearings, twist)
         rows, columns = rows + row_shift, np.where(seen, column_at(seen_at), np.float32(-2))
     else:
-        rows, columns = rows.repeat(spokes, 1), np.tile(column_at(bearings), (bins, 1))
+        columns = np.tile(column_at(bearings), (bins, 1))
     return replace(
         scan,
         counts=cv2.remap(counts, columns, rows, cv2.INTER_LINEAR),
@@ -46,13 +49,18 @@ def rectify(scan: Scan, twist: Twist) -> Scan:
     )
 
 
+@lru_cache(maxsize=2)
+def _row_numbers(bins: int, spokes: int) -> np.ndarray:
+    return np.arange(bins, dtype=np.float32)[:, None].repeat(spokes, 1)
+
+
 def _spokes_round_the_circle(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     """One turn of valid spokes and their bearings, with a spoke of overlap at each end, and a
     black spoke on each side of a gap too long to bridge."""
     spokes = np.flatnonzero(scan.valid)
     spokes = spokes[scan.bearings[spokes] < scan.bearings[spokes[0]] + 1]
     bearings = scan.bearings[spokes]
-    step = max(float(np.median(np.diff(scan.bearings))), 1 / MAX_SIDE)
+    step = max(float(np.median(np.diff(scan.bearings, append=scan.bearings[0] + 1))), 1 / MAX_SIDE)
     following = np.append(bearings[1:], bearings[0] + 1)
     gaps = np.flatnonzero(following - bearings > (MAX_BRIDGED_SPOKES + 1.5) * step)
     gap_ends = np.column_stack([bearings[gaps] + step, following[gaps] - step]).ravel()

@@ -45,9 +45,9 @@ class Scan:
         """The scan with each `factor` range bins averaged into one."""
         if factor == 1:
             return self
-        counts = cv2.copyMakeBorder(
-            self.counts, 0, -len(self.counts) % factor, 0, 0, cv2.BORDER_REPLICATE
-        )
+        counts = self.counts
+        if short := -len(counts) % factor:
+            counts = cv2.copyMakeBorder(counts, 0, short, 0, 0, cv2.BORDER_REPLICATE)
         size = counts.shape[1], len(counts) // factor
         return replace(
             self,

@@ -102,7 +102,7 @@ class Sensor:
         counts, missing = _finite(cells)
         counts = cv2.transpose(counts) if azimuth_rows else np.ascontiguousarray(counts)
         spokes = counts.shape[1]
-        valid = np.asarray(counts.any(axis=0)) if self.is_polar else np.ones(spokes, bool)
+        valid = _any_by_column(counts) if self.is_polar else np.ones(spokes, bool)
         bearings, period = (np.arange(spokes) + 0.5) / spokes, self.settings.scan_period
         bin_size = self._layout.bin_size
         if records is not None:
@@ -197,6 +197,13 @@ def _finite(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         cells = cells.astype(np.float32, copy=False)
     missing = ~np.isfinite(cells)
     return (np.where(missing, np.float32(0), cells), missing) if missing.any() else (cells, None)
+
+
+def _any_by_column(counts: np.ndarray) -> np.ndarray:
+    """`counts.any(axis=0)`. A few rows nearly always settle it."""
+    found = np.asarray(counts[::64].any(axis=0))
+    found[~found] = counts[:, ~found].any(axis=0)
+    return found
 
 
 def _encoder_bearings(records: np.ndarray, written: np.ndarray) -> np.ndarray:

@@ -28,4 +28,5 @@ def refine_keeping_peaks(
     excess = (level - cv2.blur(wrapped, (13, 13)))[:, 6:-6]
     is_peak = 0.5 + 0.5 * np.tanh(excess / (2 * _SOFTNESS))
     bins = len(measured)
-    return refine(clean * (1 - is_peak), factor, bins) + refine(is_peak, factor, bins) * measured
+    rest = refine(clean * (1 - is_peak), factor, bins)
+    return cv2.accumulateProduct(refine(is_peak, factor, bins), measured, rest)

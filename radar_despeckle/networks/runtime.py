@@ -1,6 +1,7 @@
 """Runs a network on one float32 image, in the fastest way that its device has."""
 
 import logging
+import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -31,6 +32,9 @@ class CpuRuntime:
 
     def __init__(self, forward: Forward) -> None:
         self._forward = forward
+        # glibc hands freed feature maps back to the kernel, and each scan then faults them in
+        # again, which doubles its time. Once it has seen a block this large freed, it keeps them.
+        np.empty(31 * 2**20, np.uint8)
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
@@ -45,12 +49,13 @@ class CudaRuntime:
 
     def __init__(self, forward: Forward, device: torch.device) -> None:
         self._forward, self._device = forward, device
+        self._lock = threading.Lock()  # callers share the buffers
         self._shape: tuple[int, ...] = ()
         self._graph: _Graph | None = None
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        with torch.cuda.device(self._device):
+        with self._lock, torch.cuda.device(self._device):
             repeated, self._shape = image.shape == self._shape, image.shape
             if self._graph is None or self._graph.shape != image.shape:
                 if not repeated:

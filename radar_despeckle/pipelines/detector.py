@@ -12,7 +12,7 @@ from radar_despeckle.navtech.sensors import Sensor, SensorSettings
 # In counts, by method and by whether the scan is despeckled.
 DEFAULT_THRESHOLDS = {
     ("cfar", False): 28.0,
-    ("cfar", True): 12.0,
+    ("cfar", True): 16.0,
     ("k_strongest", False): 40.0,
     ("k_strongest", True): 30.0,
 }

@@ -45,8 +45,8 @@ class EdgeMapper:
             return self.sensor.pack(np.zeros_like(scan.counts), image)
         gradient = self._network(scan.filled().coarsened(scan.oversampling).counts)
         edges = np.maximum(gradient, 0) * self.settings.edge_gain
-        edges = refine(edges, scan.oversampling, len(scan.counts))
         counts = to_pixels(edges, scan.counts.dtype, scan.full_scale)
+        counts = refine(counts, scan.oversampling, len(scan.counts))
         counts[:, ~scan.valid] = 0
         if scan.missing is not None:
             counts[scan.missing] = 0

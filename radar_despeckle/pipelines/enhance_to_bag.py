@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.bags.codec import Codec, Message
-from radar_despeckle.formats.bags.stream import message_stream, side_topics
+from radar_despeckle.formats.bags.stream import Entry, message_stream, side_topics
 from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
-from radar_despeckle.formats.records import stamp_of
+from radar_despeckle.formats.records import Frame, stamp_of
 from radar_despeckle.pipelines.batch import Batch, progress
-from radar_despeckle.pipelines.enhancer import Enhancer, Products
+from radar_despeckle.pipelines.enhancer import Products
+
+_Stretch = tuple[list[Message], Frame | None]
+_STRETCH_BYTES = 2**24
 
 
 def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
@@ -21,30 +24,46 @@ def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
     if taken := sorted(ours & {topic.name for topic in side_topics(recording, codec)}):
         raise RadarError(f"{recording.path} already has {taken[0]}: pass --namespace for ours")
     journal = batch.journal("bag", inside=False)
-    enhancer = Enhancer(recording, batch.settings, edges=True)
-    journal.begin()
+    enhancer = batch.start(journal, edges=True)
+
+    def process(stretch: _Stretch) -> list[Message]:
+        _, frame = stretch
+        return _results(Products(enhancer, frame, journal), codec, prefix) if frame else []
 
     def messages() -> Iterator[Message]:
+        stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings.sensor))
         with progress(recording) as bar:
-            for message, frame in message_stream(recording, codec, batch.settings.sensor):
-                yield message
+            for (originals, frame), results in batch.map(process, stretches):
+                yield from originals
                 if frame:
                     with recording.skipping_failure(frame.name):
-                        results = _results(Products(enhancer, frame, journal), codec, prefix)
-                        yield from (result._replace(time=message.time) for result in results)
+                        yield from (m._replace(time=originals[-1].time) for m in results.result())
                     bar.update()
 
     write_bag(batch.output, messages(), journal.folder)
     batch.finish(journal, keep_after_failures=False)
 
 
+def _up_to_each_scan(entries: Iterator[Entry]) -> Iterator[_Stretch]:
+    """Runs of messages that end in a scan, or sooner if they grow large."""
+    stretch, size = [], 0
+    for message, frame in entries:
+        stretch.append(message)
+        size += len(message.data)
+        if frame or size > _STRETCH_BYTES:
+            yield stretch, frame
+            stretch, size = [], 0
+    yield stretch, None
+
+
 def _results(scan: Products, codec: Codec, prefix: str) -> list[Message]:
+    edges = scan.edges()
     images = {
         topics.CARTESIAN: scan.cartesian(scan.raw),
         topics.DESPECKLED_POLAR: scan.despeckled,
         topics.DESPECKLED_CARTESIAN: scan.cartesian(scan.despeckled),
-        topics.EDGES_POLAR: scan.edges,
-        topics.EDGES_CARTESIAN: scan.cartesian(scan.edges),
+        topics.EDGES_POLAR: edges,
+        topics.EDGES_CARTESIAN: scan.cartesian(edges),
     }
     header = stamp_of(scan.frame), scan.frame.frame_id
     results = [codec.image(prefix + name, *header, image) for name, image in images.items()]

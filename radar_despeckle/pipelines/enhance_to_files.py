@@ -12,9 +12,10 @@ from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.images import is_image, write_image
 from radar_despeckle.formats.journal import Journal
+from radar_despeckle.formats.records import Frame
 from radar_despeckle.navtech.sensors import SensorSettings
 from radar_despeckle.pipelines.batch import Batch, progress
-from radar_despeckle.pipelines.enhancer import Enhancer, EnhanceSettings, Products
+from radar_despeckle.pipelines.enhancer import EnhanceSettings, Products
 from radar_despeckle.pipelines.polar_to_cartesian import PolarToCartesian
 
 Make = Callable[[Products], np.ndarray]
@@ -26,7 +27,7 @@ def enhance_to_folders(batch: Batch) -> None:
     folders: dict[str, Make] = {
         "polar": lambda scan: scan.despeckled,
         "cartesian": lambda scan: scan.cartesian(scan.despeckled),
-        "edges": lambda scan: scan.cartesian(scan.edges),
+        "edges": lambda scan: scan.cartesian(scan.edges()),
     }
     journal = batch.journal("enhance", inside=True)
     _write_scans(
@@ -89,17 +90,19 @@ def enhance_to_dataset(batch: Batch) -> None:
 def _write_scans(batch: Batch, journal: Journal, targets: Targets, edges: bool = False) -> None:
     recording = batch.recording
     _check_targets(batch, journal, (path for f in recording.frames() for path in targets(f.name)))
-    enhancer = Enhancer(recording, batch.settings, edges)
-    journal.begin()
-    for frame in progress(recording):
+    enhancer = batch.start(journal, edges)
+
+    def write(frame: Frame) -> None:
         files = targets(frame.name)
-        if journal.is_done(frame.name) and all(map(Path.exists, files)):
-            continue
-        with recording.skipping_failure(frame.name):
+        if not (journal.is_done(frame.name) and all(map(Path.exists, files))):
             scan = Products(enhancer, frame)
             for path, image in {path: make(scan) for path, make in files.items()}.items():
                 write_image(path, image, journal.folder)
             journal.mark_done(frame.name)
+
+    for frame, written in batch.map(write, progress(recording)):
+        with recording.skipping_failure(frame.name):
+            written.result()
 
 
 def _check_targets(batch: Batch, journal: Journal, targets: Iterator[Path]) -> None:

@@ -1,9 +1,7 @@
-"""Everything that the nodes publish for a scan, computed offline and only when asked for."""
+"""Everything that the nodes publish for a scan, computed offline."""
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from pydantic import Field
@@ -58,40 +56,27 @@ class Enhancer:
         return twist or Twist()
 
 
-@dataclass
 class Products:
     """One scan's results. With a `journal`, the networks' are kept for a resumed run."""
 
-    enhancer: Enhancer
-    frame: Frame
-    journal: Journal | None = None
+    def __init__(self, enhancer: Enhancer, frame: Frame, journal: Journal | None = None) -> None:
+        self.enhancer, self.frame, self._journal = enhancer, frame, journal
+        self.raw, self._twist = frame.read(), enhancer.twist(frame)
+        self.despeckled = self._network("despeckled", enhancer.despeckler)
 
-    @cached_property
-    def raw(self) -> np.ndarray:
-        return self.frame.read()
-
-    @cached_property
-    def despeckled(self) -> np.ndarray:
-        return self._network("despeckled", self.enhancer.despeckler)
-
-    @cached_property
     def edges(self) -> np.ndarray:
         return self._network("edges", self.enhancer.edge_mapper)
 
-    @cached_property
-    def twist(self) -> Twist:
-        return self.enhancer.twist(self.frame)
-
     def cartesian(self, polar: np.ndarray) -> np.ndarray:
-        return self.enhancer.to_cartesian(polar, self.twist)
+        return self.enhancer.to_cartesian(polar, self._twist)
 
     def detections(self) -> np.ndarray:
-        return self.enhancer.detector(self.despeckled, self.twist)
+        return self.enhancer.detector(self.despeckled, self._twist)
 
     def _network(self, kind: str, pipeline: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        if self.journal is None:
+        if self._journal is None:
             return pipeline(self.raw)
-        return self.journal.remembered(f"{self.frame.name}.{kind}", lambda: pipeline(self.raw))
+        return self._journal.remembered(f"{self.frame.name}.{kind}", lambda: pipeline(self.raw))
 
 
 def _read_motion(recording: Recording) -> TwistHistory:

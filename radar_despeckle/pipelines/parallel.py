@@ -1,0 +1,45 @@
+"""Whole scans side by side on the cores, which beats splitting each scan among them."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import cv2
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[T], R], items: Iterable[T], workers: int, threads: int
+) -> Iterator[tuple[T, "Future[R]"]]:
+    """Each item, in order, with the future of its work. Only a few are ever under way.
+
+    The workers share `threads` between them.
+    """
+    import torch
+
+    before = torch.get_num_threads(), cv2.getNumThreads()
+    torch.set_num_threads(threads // workers)
+    cv2.setNumThreads(threads // workers)
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[tuple[T, Future[R]]] = deque()
+    try:
+        for item in items:
+            pending.append((item, pool.submit(work, item)))
+            if len(pending) > 2 * workers:
+                yield pending.popleft()
+        yield from pending
+    except GeneratorExit:
+        pool.shutdown(cancel_futures=True)
+        raise
+    finally:
+        pool.shutdown()
+        torch.set_num_threads(before[0])
+        cv2.setNumThreads(before[1])
