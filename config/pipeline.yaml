@@ -157,8 +157,8 @@
     output: gpr_mosaic
     # The scans.
     gpr_topic: gpr/scan
-    # Seconds between saves and views. Tiles follow every second one.
-    save_period: 1.0
+    # Seconds between saves, each with its tiles and a view.
+    save_period: 2.0
     # Metres down to the slice that is published.
     view_depth: 0.2
     # Metres across that slice, which is centred on the vehicle.

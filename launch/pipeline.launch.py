@@ -87,6 +87,7 @@ def nodes(context):
             parameters=[params_file, {k: typed(k, v) for k, v in values.items() if v}],
             output="screen",
             on_exit=stop_if_failed,
+            sigterm_timeout="60" if name == "gpr_mosaicker" else "5",  # it writes its last tiles
         )
 
     radar_nodes = [] if gpr_only else ["pipeline"] if on["composed"] else PROCESSING

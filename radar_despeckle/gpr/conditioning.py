@@ -10,14 +10,14 @@ from radar_despeckle.gpr.radar import Radar
 from radar_despeckle.gpr.rays import LIGHT_SPEED
 from radar_despeckle.gpr.settings import ImagingSettings
 
-CALIBRATION_SCANS = 64
+_CALIBRATION_SCANS = 64
 _SAMPLES_PER_PERIOD = 10  # after conditioning; linear interpolation then loses under 5%
 _DEAD_CHANNEL = 0.05  # of the median channel's strength
 
 
 def measure_frequency(traces: np.ndarray, sample_interval: float) -> float:
     """The pulse's centre frequency in MHz, to two digits."""
-    traces = traces[:CALIBRATION_SCANS].astype(np.float64)
+    traces = _first_signals(traces).astype(np.float64)
     length = 4 * traces.shape[2]
     frequencies = 1000 * fft.rfftfreq(length, sample_interval)
     spectra = fft.rfft(traces - traces.mean(axis=2, keepdims=True), length)
@@ -82,12 +82,14 @@ class Conditioner:
         self._filter = band.astype(np.complex64)
         times = np.arange(self._length) * self.interval
         record = radar.samples * radar.sample_interval
-        analytic = self._analytic(first_scans[:CALIBRATION_SCANS].astype(np.float32))
-        envelope = np.sqrt((np.abs(analytic) ** 2).mean(axis=0))[:, times < record]
+        analytic = self._analytic(_first_signals(first_scans).astype(np.float32))
+        envelope = np.sqrt((np.abs(analytic).astype(float) ** 2).mean(axis=0))[:, times < record]
 
         strength = envelope.max(axis=1)
         self.dead = strength <= _DEAD_CHANNEL * np.median(strength)
         """Which channels are too weak to use."""
+        if settings.time_zero > record - period:
+            raise RadarError(f"time_zero = {settings.time_zero:g}, but the record is {record:g} ns")
         if settings.time_zero >= 0:
             self.time_zero = np.full(len(envelope), settings.time_zero)
         else:
@@ -119,6 +121,12 @@ class Conditioner:
             traces = (flat - wow).reshape(traces.shape)
         spectra = fft.rfft(traces, self._padded)[..., : self._filter.shape[-1]]
         return fft.ifft(spectra * self._filter, self._length, overwrite_x=True)
+
+
+def _first_signals(traces: np.ndarray) -> np.ndarray:
+    """The scans to calibrate on. Some radars begin with blank ones."""
+    live = np.flatnonzero(np.ptp(traces, axis=2).any(axis=1))
+    return traces[live[:_CALIBRATION_SCANS]] if live.size else traces[:1]
 
 
 def _band_pass(frequency: np.ndarray, low: float, high: float) -> np.ndarray:

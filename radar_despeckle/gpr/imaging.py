@@ -128,7 +128,8 @@ class Imager:
         start = self._done - self._first
         stop = min(start + self._block, len(held))
         scans = np.ascontiguousarray(held[: stop + self._margin], np.float32)
-        self.conditioner = self.conditioner or focus.calibrate(scans)
+        if self.conditioner is None or self.conditioner.dead.all():
+            self.conditioner = focus.calibrate(scans[start:])
 
         # Past the ends of the run the halo is silence.
         low, high = start - focus.halo, stop + focus.halo

@@ -12,6 +12,7 @@ from radar_despeckle.gpr.settings import ImagingSettings
 MAX_CHANNELS = 128
 MAX_SAMPLES = 16_384
 MAX_SCAN_VALUES = 2**17
+_WIDEST_PITCH = 0.5  # metres; antennas farther apart record lines of their own
 _ROW_DEPTH = 0.3  # metres along the track within which channels count as one row
 
 
@@ -80,13 +81,18 @@ class Radar:
                     "several channels have the same offset: give channel_spacing if they form "
                     "an array, or choose one with channel"
                 )
-            holes = np.flatnonzero(gaps > 2.5 * (np.median(gaps) if len(gaps) else 0)) + 1
+            holes = (
+                np.flatnonzero(gaps > min(2.5 * np.median(gaps) if len(gaps) else 0, _WIDEST_PITCH))
+                + 1
+            )
             banks += [Bank(part, right[part], forward[part]) for part in np.split(row, holes)]
         return banks
 
 
 def scans_of(line: Line, radar: Radar, start: int, count: int) -> np.ndarray:
     traces = radar.select(line.traces[start : start + count])
+    if not len(traces):
+        raise RadarError(f"{line.name} holds no scans")
     if traces.dtype.kind == "f" and not np.isfinite(traces).all():
         scan = start + int(np.argmin(np.isfinite(traces).all(axis=(1, 2))))
         raise RadarError(f"scan {scan + 1} of {line.name} holds values that are not numbers")

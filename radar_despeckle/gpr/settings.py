@@ -209,10 +209,10 @@ class MosaickerNodeSettings(LiveSettings):
     gpr_topic: str = Field(default=topics.GPR_SCAN, description="The scans.")
     fix_topic: str = Field(default=topics.FIX, description="The GNSS fixes.")
     save_period: float = Field(
-        default=1.0,
+        default=2.0,
         ge=0.1,
         le=60,
-        description="Seconds between saves and views. Tiles follow every second one.",
+        description="Seconds between saves, each with its tiles and a view.",
     )
     view_depth: float = Field(
         default=0.2, ge=0, description="Metres down to the slice that is published."

@@ -141,15 +141,14 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
     def _work(self) -> None:
         """Saving comes first and messages next. Tiles can be redrawn, so they get the time left."""
-        saves, due = 0, -math.inf
+        due = -math.inf
         while True:
             if (began := time.monotonic()) >= due:
                 self._attempt(self._save)
-                if saves % 2 == 0 and self._tiles is None:
-                    self._tiles = self._live.write_tiles()
+                self._tiles = self._tiles or self._live.write_tiles()
                 # However slow saving is, it leaves half the time for the scans.
                 took = time.monotonic() - began
-                saves, due = saves + 1, began + max(self.settings.save_period, 2 * took)
+                due = began + max(self.settings.save_period, 2 * took)
             try:
                 job = self._jobs.get(timeout=0 if self._tiles else max(due - time.monotonic(), 0))
             except queue.Empty:

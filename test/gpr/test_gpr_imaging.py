@@ -70,6 +70,19 @@ def test_a_pipe_focuses_where_it_lies(height):
     )
 
 
+def test_blank_scans_at_the_start_do_not_silence_a_line():
+    line = line_over(PIPE, length=30.0)
+    traces = np.concatenate([0 * line.traces[:100], line.traces[:]])
+    settings = ImagingSettings(permittivity=6.0, background_scans=40)
+    section = migrate(dataclasses.replace(line, traces=traces), settings)
+    assert brightest(section, between=(3.5, 30)) == pytest.approx((4.5, 0.3), abs=0.01)
+
+
+def test_antennas_far_apart_are_not_focused_or_filled_in_together():
+    radar = Radar(256, 0.1, ((-0.9, 0), (0.9, 0)))
+    assert [bank.channels.tolist() for bank in radar.banks()] == [[0], [1]]
+
+
 def test_an_array_focuses_across_the_track_too():
     line = line_over(Target("point", (1, 0.1065), (1, 0.1065), 0.35), length=2.0, channels=22)
     settings = ImagingSettings(permittivity=6.0, max_depth=0.5)
@@ -124,6 +137,7 @@ def test_with_nothing_to_focus_the_header_counts_and_then_a_stated_guess():
         ({}, {"antenna_height": 4.0}, "above the ground"),
         ({}, {"channel": 2}, "there are 1"),
         ({}, {"frequency": 9000.0}, "cannot hold a pulse"),
+        ({}, {"time_zero": 500.0}, "the record is 20 ns"),
         ({"step": None}, {}, "give scan_spacing"),
         ({"traces": np.zeros((9, 1, 256))}, {}, "blank"),
         ({"traces": np.full((9, 1, 256), np.nan)}, {}, "not numbers"),

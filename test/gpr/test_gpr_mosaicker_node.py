@@ -99,13 +99,13 @@ def test_the_node_agrees_with_the_command_and_shows_its_slice(probe, tmp_path):
 
 
 def test_a_killed_node_loses_only_seconds_and_a_restart_goes_on(probe, tmp_path):
-    road = road_with_points([(2, 0.3), (6, -0.2), (14, 0.4)], 16, heading=0.4)
-    stream = events(record(road, Drive(((0, 0), (8, 16)))), 8)
+    road = road_with_points([(2, 0.3), (6, -0.2), (18, 0.4)], 20, heading=0.4)
+    stream = events(record(road, Drive(((0, 0), (10, 20)))), 8)
     node = start(probe, tmp_path)
     play(probe, stream[:1])
     play(probe, [event for event in stream[1:] if event[0] < 1.8e9 + 3])
     assert save(probe).success  # the first run on a machine compiles its kernels until here
-    play(probe, [event for event in stream if 1.8e9 + 3 <= event[0] < 1.8e9 + 6.5])
+    play(probe, [event for event in stream if 1.8e9 + 3 <= event[0] < 1.8e9 + 8])
     node.stop(signal.SIGKILL)
 
     def on_disk(station):
@@ -117,14 +117,23 @@ def test_a_killed_node_loses_only_seconds_and_a_restart_goes_on(probe, tmp_path)
                 if 0 <= min(row, column) <= max(row, column) < 512:
                     yield np.isfinite(bands[:, row, column]).all()
 
-    assert [*on_disk(7)] == [True]  # three seconds before it was killed
+    assert [*on_disk(8)] == [True]  # four seconds before it was killed
     node = start(probe, tmp_path)
+    probe.statuses.clear()
     assert "continuing" in node.output
-    rest = [event for event in stream if event[0] >= 1.8e9 + 6.5]
+    rest = [event for event in stream if event[0] >= 1.8e9 + 8]
+
+    def heard():
+        """The graph still lists the killed node, so only the new one's counts show a match."""
+        play(probe, stream[:2])
+        probe.spin(0.3)
+        return all(int(probe.status(NODE)[name] or 0) for name in ("messages", "fixes"))
+
+    probe.until(heard)
     play(probe, rest, rate=2)
-    probe.spin(0.5)
+    probe.spin(1.0)
     assert node.stop(signal.SIGTERM) == 0
-    assert [*on_disk(1), *on_disk(9), *on_disk(15)] == [True] * 3
+    assert [*on_disk(1), *on_disk(8), *on_disk(19)] == [True] * 3
     with Mosaic(tmp_path) as mosaic:
         assert misses(mosaic, road).max() < 0.03
     assert not list(tmp_path.glob(".staging*"))
