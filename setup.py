@@ -40,7 +40,7 @@ setup(
         "tqdm>=4.60",
     ],
     extras_require={
-        "gpr": ["numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
+        "gpr": ["llvmlite", "numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
         "train": ["scipy"],
         "onnx": ["onnx", "onnxruntime", "onnxscript", "torch>=2.6"],
         # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.

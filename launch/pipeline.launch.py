@@ -4,13 +4,12 @@ import subprocess
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
-
-from launch import LaunchDescription
 
 PACKAGE = "radar_despeckle"
 CONFIG = get_package_share_path(PACKAGE) / "config"
@@ -56,9 +55,8 @@ def typed(name, value):
 
 
 def stop_if_failed(event, context):
-    return (
-        Shutdown(reason="a node failed") if event.returncode and not context.is_shutdown else None
-    )
+    failed = event.returncode and not context.is_shutdown
+    return Shutdown(reason="a node failed") if failed else None
 
 
 def nodes(context):
@@ -110,7 +108,7 @@ def nodes(context):
                 package="rviz2",
                 executable="rviz2",
                 namespace=given["namespace"],
-                arguments=["-d", str(CONFIG / "pipeline.rviz")],
+                arguments=["-d", str(CONFIG / "pipeline.rviz"), *["-f", "gpr_map"] * gpr_only],
                 parameters=[{"use_sim_time": on["use_sim_time"]}],
             )
         )

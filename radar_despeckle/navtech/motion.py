@@ -61,15 +61,17 @@ def locate(
 def sighting(
     scan: Scan, x: np.ndarray, y: np.ndarray, twist: Twist
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The range and bearing at which the beam met each point, and whether it met it at all.
+    """The range and bearing at which the beam met each point, and that bearing's doubt in turns.
 
     Bearing and time depend on each other, so this iterates. A radar that yaws against its own
-    rotation leaves a wedge unswept, where the time flips between the turn's two ends.
+    rotation leaves a wedge unswept, where the answer flips between the turn's two ends: there the
+    doubt is the wedge's width.
     """
     times = np.full(x.shape, scan.start + scan.period / 2, np.float32)
+    bearings = np.zeros_like(times)
     for _ in range(4):
         radar_x, radar_y, yaw = twist.pose_after(times)
         ranges, angle = cv2.cartToPolar(np.float32(x - radar_x), np.float32(y - radar_y))
-        bearings = (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
-        previous, times = times, scan.time_at(bearings)
-    return ranges.reshape(x.shape), bearings, abs(times - previous) < scan.period / 2
+        previous, bearings = bearings, (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
+        times = scan.time_at(bearings)
+    return ranges.reshape(x.shape), bearings, abs((bearings - previous + 0.5) % 1 - 0.5)

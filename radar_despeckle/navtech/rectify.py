@@ -80,7 +80,8 @@ def _motion_shift(
     centres = scan.first_range + ((np.arange(knots) + 0.5) * bins / knots - 0.5) * scan.bin_size
     ranges, bearings = centres.astype(np.float32)[:, None], bearings.astype(np.float32)
     angle = bearings * radians_per_turn(scan)
-    measured, seen_at, seen = sighting(scan, ranges * np.cos(angle), ranges * np.sin(angle), twist)
+    measured, seen_at, doubt = sighting(scan, ranges * np.cos(angle), ranges * np.sin(angle), twist)
+    seen = doubt <= MAX_BRIDGED_SPOKES / len(scan.bearings)
     row_shift, turn, swept = (
         cv2.resize(field.astype(np.float32), (len(bearings), bins))
         for field in (

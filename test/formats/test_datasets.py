@@ -135,3 +135,11 @@ def test_the_real_samples(radiate, oxford):
     assert (recording.sensor, len(recording)) == ("oxford", 11)
     _, twist = min(recording.velocities(), key=lambda v: abs(v.stamp - stamps(oxford)[0]))
     assert twist == pytest.approx((9.8, 0, 0.048), abs=0.01)
+
+
+def test_radiate_without_its_time_file_is_evenly_spaced_and_a_missing_line_is_no_stamp(tmp_path):
+    times = write_radiate(tmp_path) / "Navtech_Polar.txt"
+    write_text(times, times.read_text().splitlines()[:2])
+    assert stamps(tmp_path)[2] is None
+    times.unlink()
+    assert np.diff(stamps(tmp_path)).tolist() == [250_000_000] * 2

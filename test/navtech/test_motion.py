@@ -59,10 +59,11 @@ def test_the_stamps_position_sets_the_moment_shown(position, ahead):
     assert points[:, 0].mean() == pytest.approx(ahead - 100.5 * CELL, abs=0.01)
 
 
-def test_the_wedge_that_a_turning_radar_never_swept_is_black():
+def test_the_wedge_that_a_turning_radar_never_swept_is_black_unless_narrow():
     scan = np.full((576, 400), 100, np.uint8)
     assert not PolarToCartesian()(scan, (0, 0, 1.0))[100:400, 570:582].any()
     assert PolarToCartesian()(scan, (0, 0, -1.0))[100:400, 570:582].all()
+    assert PolarToCartesian()(scan, (10, 0, 0.1))[100:400, 570:582].all()
 
 
 def test_a_mounted_radar_moves_differently_from_the_vehicle():

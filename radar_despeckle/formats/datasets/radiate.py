@@ -35,7 +35,9 @@ class Radiate(Dataset):
 
     def stamps(self) -> list[int | None]:
         path = self.root / "Navtech_Polar.txt"
-        times = read_times(path) if path.exists() else {}
+        if not path.exists():  # the radar's folder was copied alone
+            return super().stamps()
+        times = read_times(path)
         return [times.get(int(scan.stem)) if self.is_scan(scan) else None for scan in self.scans]
 
     def cartesian_folders(self) -> dict[Path, dict[str, Any]]:

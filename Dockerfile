@@ -1,0 +1,20 @@
+# Untried: this image has not been built yet.
+ARG ROS_DISTRO=jazzy
+FROM ros:${ROS_DISTRO}-ros-base
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+
+WORKDIR /ws
+COPY . src/radar_despeckle
+# ROS's messages were built against the system's numpy, so pip must keep that one.
+RUN python3 -m venv --system-site-packages /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir "./src/radar_despeckle[gpr]" \
+        "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')" \
+    && . /opt/ros/${ROS_DISTRO}/setup.sh \
+    && /opt/venv/bin/python -m colcon build
+
+ENV PATH=/opt/venv/bin:$PATH
+ENTRYPOINT ["/bin/sh", "-c", ". /ws/install/setup.sh && exec \"$@\"", "--"]
+CMD ["ros2", "launch", "radar_despeckle", "pipeline.launch.py"]
