@@ -59,6 +59,7 @@ def run_radar_demo(recording: Recording, settings: NetworkSettings, scans: int) 
         for topic in arrivals:
             node.create_subscription(Image, topic, partial(receive, topic), 10)
         shared = settings.model_dump(exclude_defaults=True) | {"scan_topic": scan_topic}
+        shared["stale_after"] = _START_SECONDS  # the player starts after the nodes
         playing = {"source": str(recording.path), "scan_topic": scan_topic, "wait_for_nodes": 4}
         pipeline = stack.enter_context(node_process("pipeline", shared))
         spin_until(node, [pipeline], lambda: node.count_subscribers(scan_topic) > 3, _START_SECONDS)

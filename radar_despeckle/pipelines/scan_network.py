@@ -6,7 +6,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.networks.layers import Network
-from radar_despeckle.networks.model_files import bundled_models, load_model
+from radar_despeckle.networks.model_files import load_model
 from radar_despeckle.networks.runtime import Forward, choose_device, make_runtime
 from radar_despeckle.pipelines.network_settings import NetworkSettings
 
@@ -15,10 +15,7 @@ AZIMUTH_OVERLAP = 16  # spokes wrapped round each side, so that azimuth 0 leaves
 
 def model_for(sensor: Sensor, model: str, family: str) -> Network:
     """`model`, or if that is empty the bundled one of `family` that suits the sensor."""
-    default = f"{family}-navtech" if sensor.is_polar else family
-    if not model and default not in bundled_models():
-        raise RadarError(f"no general {family} model is bundled, so sensor image needs a model")
-    return load_model(model or default)
+    return load_model(model or (f"{family}-navtech" if sensor.is_polar else family))
 
 
 class ScanNetwork:
