@@ -9,7 +9,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.conditioning import Conditioner, remove_background
-from radar_despeckle.gpr.radar import Radar
+from radar_despeckle.gpr.radar import Bank, Radar
 from radar_despeckle.gpr.settings import ImagingSettings
 
 
@@ -71,10 +71,7 @@ class Focus:
             aperture[:] = settings.aperture
         self.projectors = []
         for bank in radar.banks():
-            # Focus between the channels too where they are far apart for the wavelength.
-            per_gap = 2 if bank.pitch > optics.wavelength / 2 else 1
-            even = np.linspace(bank.right[0], bank.right[-1], (len(bank.right) - 1) * per_gap + 1)
-            columns = bank.right if under_channels else even
+            columns = bank.right if under_channels else _columns(bank, optics.wavelength)
             self.projectors.append(
                 BackProjector(
                     bank, self.step, conditioner.interval, optics, depths, aperture, columns
@@ -84,6 +81,17 @@ class Focus:
 
     def calibrate(self, first_scans: np.ndarray) -> Conditioner:
         return Conditioner(self.radar, self.ground.frequency, self.settings, first_scans)
+
+
+def _columns(bank: Bank, wavelength: float) -> np.ndarray:
+    """Where to focus across the array: twice a channel if they are far apart for the wavelength.
+
+    Those two lie either side of it. One under it and one between would differ in gain, in stripes.
+    """
+    first, last, count = bank.right[0], bank.right[-1], len(bank.right)
+    if bank.pitch <= wavelength / 2:
+        return np.linspace(first, last, count)
+    return np.linspace(first + bank.pitch / 4, last - bank.pitch / 4, 2 * (count - 1))
 
 
 Block = list[np.ndarray]
