@@ -135,6 +135,16 @@
     max_jump: 0.08
     # Place the scans in a gap of up to this many missing or rejected fixes.
     max_missed_fixes: 2
+    # A policy file from `train median`. Empty takes the bundled one.
+    median_policy: ""
+    # Metres. Shorter cracks are not reported.
+    min_crack_length: 0.6
+    # Cracks of less confidence are not reported.
+    min_crack_confidence: 0.5
+    # Clean the slices with the learned adaptive median filter.
+    median_filter: true
+    # List the transverse cracks in cracks.geojson.
+    find_cracks: true
     # Depth slices, of equal thickness.
     slices: 16
     # Metres a cell. 0 gives 0.009, or more where the scans are far apart.

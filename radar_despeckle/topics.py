@@ -24,6 +24,7 @@ GPR_SCAN = "gpr/scan"
 GPR_GEOMETRY = "gpr/geometry"  # in a bag, the parameters that describe the radar, as JSON
 GPR_MOSAIC = "gpr/mosaic"
 GPR_MAP = "gpr/map"
+GPR_CRACKS = "gpr/cracks"
 GPR_FRAME = "gpr"
 
 SENSOR = "radar/sensor"  # in a bag, the name of the sensor that made the scans

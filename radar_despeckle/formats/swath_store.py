@@ -29,6 +29,7 @@ CREATE TABLE swaths (
 CREATE INDEX provisional_swaths ON swaths (id) WHERE provisional;
 CREATE VIRTUAL TABLE extents USING rtree (id, west, east, south, north);
 CREATE TABLE stale_tiles (east INTEGER, north INTEGER, PRIMARY KEY (east, north)) WITHOUT ROWID;
+CREATE TABLE ridges (east INTEGER, north INTEGER, points BLOB NOT NULL, PRIMARY KEY (east, north));
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -105,9 +106,17 @@ class SwathStore:
     def stale_tiles(self) -> list[Tile]:
         return list(self._rows("SELECT east, north FROM stale_tiles"))
 
-    def mark_fresh(self, tile: Tile) -> None:
-        with self._explained(), self._db:
-            self._db.execute("DELETE FROM stale_tiles WHERE east = ? AND north = ?", tile)
+    def mark_fresh(self, tile: Tile, ridge_points: bytes) -> None:
+        """Note that a tile was drawn, and replace what the crack finder saw in it."""
+        with self._explained(), self._db as db:
+            db.execute("DELETE FROM stale_tiles WHERE east = ? AND north = ?", tile)
+            db.execute("REPLACE INTO ridges VALUES (?, ?, ?)", (*tile, ridge_points))
+
+    def ridge_points(self, tiles: Bounds) -> bytes:
+        """Those of the tiles whose numbers lie within these."""
+        near = "east >= ? AND north >= ? AND east <= ? AND north <= ?"
+        rows = self._rows(f"SELECT points FROM ridges WHERE {near} ORDER BY east, north", *tiles)
+        return b"".join(points for (points,) in rows)
 
     def _rows(self, query: str, *values: float) -> Iterator[Any]:
         with self._explained():

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.settings import Settings
 
 _GEOMETRY = (
@@ -147,7 +148,7 @@ class TrackSettings(Settings):
     )
 
 
-class MosaicSettings(TrackSettings, ImagingSettings):
+class MosaicSettings(InspectionSettings, TrackSettings, ImagingSettings):
     slices: int = Field(default=16, ge=1, le=128, description="Depth slices, of equal thickness.")
     cell_size: float = Field(
         default=0.0,

@@ -1,4 +1,4 @@
-"""GPR scans and GNSS fixes to a mosaic on disk, and a slice of it around the vehicle."""
+"""GPR scans and GNSS fixes to a mosaic on disk, and its slice and cracks around the vehicle."""
 
 import math
 import queue
@@ -17,12 +17,14 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, NavSatFix
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.message_fields import decode_image, header_stamp
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.settings import MosaickerNodeSettings
+from radar_despeckle.nodes.crack_markers import crack_markers
 from radar_despeckle.nodes.diagnostics import Health
 from radar_despeckle.nodes.messages import image_message
 from radar_despeckle.nodes.parameters import SettingsNode
@@ -53,9 +55,11 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         self._bytes_queued = self._bytes_done = 0  # each is written by one thread only
         self._arrivals = dict.fromkeys(("scans", "fixes"), time.monotonic())
         self._header, self._progress = Header(frame_id=settings.map_frame), dict[str, Any]()
-        self._view_due = self._announced = False
+        self._view_due = self._cracks_due = self._announced = False
+        self._crack_listeners = 0
         self._image = reliable_publisher(self, Image, topics.GPR_MOSAIC, depth=2)
         self._map = reliable_publisher(self, OccupancyGrid, topics.GPR_MAP, depth=2)
+        self._markers = reliable_publisher(self, MarkerArray, topics.GPR_CRACKS, depth=2)
         self._inputs = {
             "scans": MatchingSubscription(
                 self, Image, settings.gpr_topic, self._receive_scans, _DDS_DEPTH
@@ -128,7 +132,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
         def save() -> None:
             try:
-                self._view_due = True
+                self._view_due = self._cracks_due = True
                 outcome.set_result(self._live.write())
             except Exception as error:
                 outcome.set_exception(error)
@@ -161,7 +165,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
     def _write_tile(self) -> None:
         tiles, self._tiles = self._tiles, None
         if tiles and next(tiles, None):
-            self._tiles = tiles
+            self._tiles, self._cracks_due = tiles, True
 
     def _attempt(self, job: Callable[[], None]) -> None:
         try:
@@ -202,6 +206,8 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
             self._note_progress()
         if self._view_due and live.mosaic.begun:
             self._publish_view()
+        if live.mosaic.begun:
+            self._publish_cracks()
 
     def _note_progress(self) -> None:
         live, before = self._live, self._progress
@@ -244,6 +250,17 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
             grid.info.origin.position.y = window.bounds.south - origin[1]
             grid.data.frombytes(_OCCUPANCY[grey[::-1]].tobytes())  # a map's first row is its south
             self._map.publish(grid)
+
+    def _publish_cracks(self) -> None:
+        """When tiles have changed, and for a newcomer, who may have come to a parked vehicle."""
+        before, self._crack_listeners = (
+            self._crack_listeners,
+            self._markers.get_subscription_count(),
+        )
+        if self._crack_listeners > before or self._crack_listeners and self._cracks_due:
+            self._cracks_due = False
+            origin = complex(*self._live.mosaic.layout.origin)
+            self._markers.publish(crack_markers(self._live.cracks_nearby(), origin, self._header))
 
     def _close(self) -> None:
         with self._live.mosaic:

@@ -10,23 +10,35 @@ from statistics import median, median_low
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.cracks import Crack
+from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.gnss import AccuracyGate, Projection, parse_crs
 from radar_despeckle.gpr.imaging import Focus
 from radar_despeckle.gpr.jumps import Fix, JumpFilter
 from radar_despeckle.gpr.lane import Lane
 from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.median_policy import load_table
 from radar_despeckle.gpr.permittivity import STRETCH, choose_ground
 from radar_despeckle.gpr.radar import Radar
 from radar_despeckle.gpr.report import Report
 from radar_despeckle.gpr.settings import LiveSettings
-from radar_despeckle.gpr.swath import Swath, Window
+from radar_despeckle.gpr.swath import Bounds, Swath, Window
 from radar_despeckle.pipelines.mosaic import Layout, Mosaic, to_grey
 
+NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would take ever longer
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording
 _FIXES_FOR_ZONE = 3  # so that one wild fix does not choose the UTM zone
 _VIEW_CELLS = 1200
 # What must not change within a mosaic, or its old and new parts would not match.
-_BINDING = ("antenna_height", "slices", "gain", "low_cut", "high_cut", "aperture")
+_BINDING = (
+    "antenna_height",
+    "slices",
+    "gain",
+    "low_cut",
+    "high_cut",
+    "aperture",
+    *InspectionSettings.model_fields,
+)
 
 
 class LiveMosaic:
@@ -110,8 +122,8 @@ class LiveMosaic:
         self._unsaved, self._changed = [], False
         return news
 
-    def write_tiles(self) -> Iterator[tuple[Window, np.ndarray]]:
-        """Bring the tiles up to what was saved, one for each step, and then the report."""
+    def write_tiles(self) -> Iterator[int]:
+        """Bring the tiles up to what was saved, a few at each step, and then the report."""
         if self.mosaic.store.stale_tiles():
             yield from self.mosaic.write_tiles()
             self.mosaic.write_report(self.report())
@@ -123,8 +135,7 @@ class LiveMosaic:
         if not self.mosaic.begun:
             return ["Nothing has been mapped yet.", *report.sentences()]
         deque(self.mosaic.write_tiles(), maxlen=0)
-        self.mosaic.write_index()
-        return self.mosaic.write_report(report)
+        return self.mosaic.write_overview(report)
 
     def end_lane(self) -> None:
         """Place the scans that wait, or count them as unplaced. More may follow."""
@@ -170,6 +181,11 @@ class LiveMosaic:
         index = min(int(depth / layout.ground.thickness + 1e-9), layout.ground.slices - 1)
         image = self.mosaic.render(window, range(index, index + 1))
         return window, to_grey(image, self.mosaic.white_levels()[index : index + 1])[0]
+
+    def cracks_nearby(self) -> list[Crack]:
+        """Those in the tiles written so far, within `NEARBY` of `position`."""
+        centre = self.position or complex(*self.mosaic.layout.origin)
+        return self.mosaic.cracks(Bounds.around(centre + NEARBY * np.array([1 + 1j, -1 - 1j])))
 
     def _in_order(self, stream: str, time: float) -> bool:
         if time < self._last[stream] - _REWIND:  # as when a bag loops
@@ -257,6 +273,8 @@ def _check_settings(settings: LiveSettings) -> None:
         if not getattr(settings, name):
             raise RadarError(f"{name} must be set: the scans do not say it")
     _radar(settings, 256).banks()
+    if settings.median_filter:
+        load_table(settings.median_policy)
     if settings.crs:
         parse_crs(settings.crs)
 

@@ -4,36 +4,35 @@ import json
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import STAGING_PREFIX, atomic_output
+from radar_despeckle.formats.geojson import write_cracks
 from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff, write_vrt
 from radar_despeckle.formats.swath_store import VERSION, SwathStore, Tile
+from radar_despeckle.gpr.cracks import Crack
+from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.imaging import Focus, Ground
+from radar_despeckle.gpr.inspection import Inspection
 from radar_despeckle.gpr.report import Report, describe_ground
-from radar_despeckle.gpr.swath import Swath, Window, render
+from radar_despeckle.gpr.ridges import point_type
+from radar_despeckle.gpr.swath import Bounds, Swath, Window
 
 STORE_NAME, INDEX_NAME, REPORT_NAME = "swaths.sqlite", "mosaic.vrt", "report.json"
-PICTURES_NAME = "pictures"
+CRACKS_NAME, PICTURES_NAME = "cracks.geojson", "pictures"
 TILE_CELLS = 512
 _TILE_NAME = re.compile(r"tile_(-?\d+)_(-?\d+)\.tif")
+_DRAWING_THREADS, _TILES_A_STEP = 2, 6
+_EVERYWHERE = Bounds(-np.inf, -np.inf, np.inf, np.inf)
 _CELL_SIZES = (0.009, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 20.0)
-
-
-class SliceFilter(Protocol):
-    """Maps slice x row x column, with NaN for no data, to the same shape."""
-
-    @property
-    def reach(self) -> int:
-        """How many cells away a cell can still change the result."""
-
-    def __call__(self, slices: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,8 @@ def ground_tags(ground: Ground, settings: dict[str, Any]) -> dict[str, str]:
 class Mosaic:
     """Opens the mosaic in `folder`. With `create`, an empty folder awaits `begin`."""
 
-    def __init__(
-        self, folder: Path | str, create: bool = False, slice_filter: SliceFilter | None = None
-    ) -> None:
-        self.folder, self._filter = Path(folder), slice_filter
+    def __init__(self, folder: Path | str, create: bool = False) -> None:
+        self.folder = Path(folder)
         if not (self.folder / STORE_NAME).exists():
             if not create or any(self.folder.glob("*.tif")):
                 raise RadarError(f"{folder} is not a mosaic to go on with: it has no {STORE_NAME}")
@@ -106,6 +103,13 @@ class Mosaic:
             raise RadarError(f"nothing has been measured in {self.folder} yet")
         return self._layout
 
+    @cached_property
+    def inspection(self) -> Inspection:
+        """The filter and the crack finder, as the mosaic was begun with them."""
+        layout = self.layout
+        values = {name: layout.settings[name] for name in InspectionSettings.model_fields}
+        return Inspection(layout.ground, layout.cell, InspectionSettings(**values))
+
     def begin(self, layout: Layout) -> None:
         self.store.describe(asdict(layout))
         self._layout = layout
@@ -120,38 +124,49 @@ class Mosaic:
 
     def render(self, window: Window, slices: range | None = None) -> np.ndarray:
         """Slice x row x column of any window, turned or not; NaN where nothing was measured."""
-        slices = slices or range(self.layout.ground.slices)
-        reach = self._filter.reach if self._filter else 0
-        grown = window.grown(reach)
-        image = render(self.store.within(grown.bounds), grown, slices)
-        if self._filter is None:
-            return image
-        return self._filter(image)[:, reach : reach + window.rows, reach : reach + window.columns]
+        swaths = self._swaths_near(window)
+        return self.inspection.draw(swaths, window, slices or range(self.layout.ground.slices))
 
-    def write_tiles(self) -> Iterator[tuple[Window, np.ndarray]]:
-        """Bring each stale tile's file up to date, yielding what was written as it goes."""
-        layout, crs = self.layout, map_crs(self.layout.crs)
-        tags = ground_tags(layout.ground, layout.settings)
-        for tile in self.store.stale_tiles():
-            window, path = layout.window(tile), self.folder / "tile_{}_{}.tif".format(*tile)
-            image = self.render(window)
-            if measured := not np.isnan(image[0]).all():
-                write_geotiff(path, image, transform_of(window), crs, tags, self._band_tags())
-            else:
-                path.unlink(missing_ok=True)
-            self.store.mark_fresh(tile)
-            if measured:
-                yield window, image
+    def write_tiles(self) -> Iterator[int]:
+        """Bring the stale tiles up to date, a few at each step, and yield how many.
+
+        Swaths may be added between steps.
+        """
+        stale = self.store.stale_tiles()
+        for start in range(0, len(stale), _TILES_A_STEP):
+            tiles = stale[start : start + _TILES_A_STEP]
+            swaths = [self._swaths_near(self.layout.window(tile)) for tile in tiles]
+            with ThreadPoolExecutor(_DRAWING_THREADS) as pool:
+                drawn = pool.map(self._write_tile, tiles, swaths)
+                for tile, ridge_points in zip(tiles, drawn, strict=True):
+                    self.store.mark_fresh(tile, ridge_points)
+            yield len(tiles)
+
+    def cracks(self, bounds: Bounds = _EVERYWHERE) -> list[Crack]:
+        """The transverse cracks in the tiles that have been written, or in those near `bounds`."""
+        if (finder := self.inspection.finder) is None:
+            return []
+        tiles = Bounds(*np.floor(np.divide(bounds, TILE_CELLS * self.layout.cell)).tolist())
+        points = self.store.ridge_points(tiles)
+        return finder.cracks(np.frombuffer(points, point_type(self.layout.ground.slices)))
 
     def tiles(self) -> dict[str, Window]:
         """The tile files by name."""
         found = filter(None, (_TILE_NAME.fullmatch(p.name) for p in sorted(self.folder.iterdir())))
         return {name[0]: self.layout.window((int(name[1]), int(name[2]))) for name in found}
 
-    def write_index(self) -> None:
+    def write_overview(self, report: Report) -> list[str]:
+        """Write the index of the tiles, the cracks and the report, and return its sentences."""
         if tiles := self.tiles():
             names = [tags["NAME"] for tags in self._band_tags()]
             write_vrt(self.folder / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
+        if (finder := self.inspection.finder) is None:
+            return self.write_report(report)
+        if obstacle := finder.obstacle(self.store.every(at_most=32)):
+            return self.write_report(report, f"Cracks were not looked for: {obstacle}.")
+        cracks = self.cracks()
+        write_cracks(self.folder / CRACKS_NAME, cracks, self.layout.crs)
+        return self.write_report(report, f"Transverse cracks in {CRACKS_NAME}: {len(cracks):,}.")
 
     def describe(self) -> list[str]:
         layout = self.layout
@@ -161,9 +176,9 @@ class Mosaic:
             f"{layout.cell:g} m, in {layout.crs or 'local coordinates'}.",
         ]
 
-    def write_report(self, report: Report) -> list[str]:
+    def write_report(self, report: Report, *more: str) -> list[str]:
         """Save the report with the layout, and return it as sentences."""
-        layout, summary = self.layout, [*self.describe(), *report.sentences()]
+        layout, summary = self.layout, [*self.describe(), *report.sentences(), *more]
         record = {"format": VERSION, "summary": summary, **vars(report), **asdict(layout)}
         with atomic_output(self.folder / REPORT_NAME) as draft:
             draft.write_text(json.dumps(record, indent=2) + "\n")
@@ -188,6 +203,21 @@ class Mosaic:
         # Clutter stays dark where nothing stands out, and small targets do not burn out.
         return np.max([bright, 4 * usual, peak / 2], axis=0).clip(1e-12)
 
+    def _swaths_near(self, window: Window) -> list[Swath]:
+        return list(self.store.within(window.grown(self.inspection.margin).bounds))
+
+    def _write_tile(self, tile: Tile, swaths: list[Swath]) -> bytes:
+        """Write or remove a tile's file, and return its ridge points. Leaves the store alone."""
+        layout, path = self.layout, self.folder / "tile_{}_{}.tif".format(*tile)
+        window = layout.window(tile)
+        image, ridge_points = self.inspection.draw_tile(swaths, window)
+        if np.isnan(image[0]).all():
+            path.unlink(missing_ok=True)
+        else:
+            crs, tags = map_crs(layout.crs), ground_tags(layout.ground, layout.settings)
+            write_geotiff(path, image, transform_of(window), crs, tags, self._band_tags())
+        return ridge_points
+
     def _band_tags(self) -> list[dict[str, str]]:
         ground = self.layout.ground
         return [
@@ -200,10 +230,10 @@ class Mosaic:
         ]
 
     def _tiles_under(self, swaths: Iterable[Swath]) -> set[Tile]:
-        """Tiles that the swaths change, through the filter's reach too."""
+        """Tiles that the swaths change, through the filter and the finder too."""
         tiles: set[Tile] = set()
         for swath in swaths:
-            margin = (self._filter.reach if self._filter else 0) / TILE_CELLS
+            margin = self.inspection.margin / TILE_CELLS
             edges = swath.edges() / (TILE_CELLS * self.layout.cell)
             strips = np.hstack([edges[:-1], edges[1:]])
             corners = np.stack([strips.real, strips.imag], axis=1)
@@ -220,7 +250,9 @@ def check_replaceable(folder: Path) -> None:
     ours = (STORE_NAME, INDEX_NAME, STAGING_PREFIX)  # with SQLite's and GDAL's companions
     for name in sorted(path.name for path in folder.glob("*")):
         if not (
-            name.startswith(ours) or name in (REPORT_NAME, PICTURES_NAME) or _TILE_NAME.match(name)
+            name.startswith(ours)
+            or name in (REPORT_NAME, CRACKS_NAME, PICTURES_NAME)
+            or _TILE_NAME.match(name)
         ):
             raise RadarError(
                 f"{folder} holds {name}, which is no part of a mosaic and would be lost"

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.geotiff import write_geotiff
+from radar_despeckle.formats.geotiff import MAX_VALUES, write_geotiff
 from radar_despeckle.gpr.imaging import Focus, Ground, Imager
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.permittivity import ground_of_lines
@@ -18,7 +18,6 @@ from radar_despeckle.gpr.rays import wavelength
 from radar_despeckle.gpr.settings import ImagingSettings
 from radar_despeckle.pipelines.mosaic import ground_tags
 
-MAX_VALUES = 2**29
 _CHUNK = 512
 
 

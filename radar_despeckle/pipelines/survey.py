@@ -61,12 +61,11 @@ def build_mosaic(
 
 
 def write_mosaic(mosaic: Mosaic, report: Report, progress: bool = False) -> list[str]:
-    """Write the tiles, their index and the report, and return the report's sentences."""
+    """Write the tiles, their index, the cracks and the report, and return its sentences."""
     with _progress(progress, len(mosaic.store.stale_tiles()), "tile") as bar:
-        for _ in mosaic.write_tiles():
-            bar.update()
-    mosaic.write_index()
-    return mosaic.write_report(report)
+        for count in mosaic.write_tiles():
+            bar.update(count)
+    return mosaic.write_overview(report)
 
 
 @contextmanager

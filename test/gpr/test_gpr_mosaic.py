@@ -1,7 +1,6 @@
 import dataclasses
 import sqlite3
 
-import cv2
 import numpy as np
 import pytest
 import rasterio
@@ -10,8 +9,9 @@ from gpr_surveys import IMAGING, misses, road_with_points, spots
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import list_lines, read_line
 from radar_despeckle.gpr.line import Coordinates
+from radar_despeckle.gpr.median_filter import LearnedMedian
 from radar_despeckle.gpr.settings import SurveySettings
-from radar_despeckle.gpr.simulator import Array, Drive, GnssFaults, record, survey
+from radar_despeckle.gpr.simulator import Array, Drive, GnssFaults, Layer, Road, record, survey
 from radar_despeckle.gpr.swath import Swath, Window, render
 from radar_despeckle.pipelines.mosaic import STORE_NAME, Mosaic
 from radar_despeckle.pipelines.survey import build_mosaic, temporary_mosaic, write_mosaic
@@ -118,26 +118,27 @@ def test_coordinates_in_the_wrong_unit_are_refused():
         pass
 
 
-class Blur:
-    reach = 3
-
-    def __call__(self, slices):
-        return np.array([cv2.dilate(np.nan_to_num(s), np.ones((7, 7))) + 0 * s for s in slices])
-
-
-@pytest.mark.parametrize("slice_filter", [None, Blur()])
-def test_tiles_join_without_a_seam(tmp_path, slice_filter):
-    road = road_with_points([(3, 0.0)], 10, heading=0.8)
-    with Mosaic(tmp_path, create=True, slice_filter=slice_filter) as mosaic:
-        write_mosaic(
-            mosaic, build_mosaic([survey(road, 1)[0].line], mosaic, SurveySettings(**IMAGING))
-        )
+@pytest.mark.parametrize("median_filter", [False, True])
+def test_tiles_join_without_a_seam(tmp_path, median_filter):
+    """Cells as coarse as the scans make grain, which gives the filter something to do."""
+    road = road_with_points([(3, 0.0)], 30, heading=0.8)
+    settings = SurveySettings(**IMAGING, cell_size=0.04, median_filter=median_filter)
+    with Mosaic(tmp_path, create=True) as mosaic:
+        write_mosaic(mosaic, build_mosaic([survey(road, 1)[0].line], mosaic, settings))
         assert len(mosaic.tiles()) >= 3
     with rasterio.open(tmp_path / "mosaic.vrt") as joined, Mosaic(tmp_path) as mosaic:
-        window = Window(complex(joined.bounds.left, joined.bounds.top), 0.009, *joined.shape)
-        whole = mosaic.render(window.grown(3), range(4, 5))
-        expected = (slice_filter(whole) if slice_filter else whole)[0, 3:-3, 3:-3]
-        np.testing.assert_allclose(joined.read(5), expected, rtol=1e-4)
+        window = Window(complex(joined.bounds.left, joined.bounds.top), 0.04, *joined.shape)
+        tiled, raw = joined.read(5), render(mosaic.store.every(), window, range(4, 5))[0]
+    expected = LearnedMedian()(raw) if median_filter else raw
+    assert ((expected != raw)[~np.isnan(raw)].mean() > 0.1) == median_filter
+    np.testing.assert_allclose(tiled, expected, rtol=1e-4)
+
+
+def test_a_flat_layer_shows_no_stripes_between_the_channels():
+    road = Road(8.0, layers=(Layer(0.125, 0.3, undulation=0.0),), stones=0.0)
+    with temporary_mosaic([survey(road, 1)[0].line], **IMAGING, background_scans=0) as mosaic:
+        across = mosaic.render(Window.centred(complex(road.place(4)), 0.009, 100, 1))[2]
+    assert np.ptp(across) < 0.05 * across.mean()
 
 
 def test_a_store_that_cannot_be_used_is_named(tmp_path):
@@ -160,6 +161,7 @@ def flagogna(real_data):
 
 def test_flagogna_bedding_is_continuous_across_its_lines(flagogna):
     def neighbours_agree(**settings):
+        settings["median_filter"] = False  # which would make any neighbours agree
         with temporary_mosaic(flagogna, permittivity=9.0, max_depth=6.0, **settings) as mosaic:
             # One row on each line, from 2 to 5 m down.
             cube = mosaic.render(Window(2 + 25.875j, 0.25, 104, 176), range(5, 13))
@@ -167,7 +169,6 @@ def test_flagogna_bedding_is_continuous_across_its_lines(flagogna):
         return np.diag(np.corrcoef(lines), 1)
 
     agreement = neighbours_agree()
-    print(np.median(agreement), agreement.min(), np.median(neighbours_agree(zigzag="no")))
     assert np.median(agreement) > 0.7 and agreement.min() > 0.3
     assert np.median(neighbours_agree(zigzag="no")) < 0.2
 

@@ -1,3 +1,4 @@
+import json
 import re
 import signal
 import time
@@ -10,11 +11,12 @@ from ros_harness import open_probe, scan_message
 
 from radar_despeckle.formats.gpr import list_lines, read_line
 from radar_despeckle.formats.gpr.mala import write_mala
-from radar_despeckle.gpr.simulator import Drive, GnssFaults, record, survey
+from radar_despeckle.gpr.simulator import Drive, GnssFaults, Road, Target, record, survey
 from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.survey import temporary_mosaic
 
 OccupancyGrid = pytest.importorskip("nav_msgs.msg").OccupancyGrid
+MarkerArray = pytest.importorskip("visualization_msgs.msg").MarkerArray
 NavSatFix = pytest.importorskip("sensor_msgs.msg").NavSatFix
 Trigger = pytest.importorskip("std_srvs.srv").Trigger
 NODE = "gpr_mosaicker"
@@ -96,6 +98,33 @@ def test_the_node_agrees_with_the_command_and_shows_its_slice(probe, tmp_path):
     assert cells[int(target.imag), int(target.real)] == 100 and np.median(cells[cells >= 0]) < 50
     grey = np.array(image.data, np.uint8).reshape(image.height, image.width)
     assert image.encoding == "mono8" and np.array_equal(grey[::-1] == 0, cells == -1)
+
+
+def test_cracks_reach_the_topic_and_the_file(probe, tmp_path):
+    crack = Target("crack", (6, -0.6), (6.1, 0.6), 0.1, 0.2, 0.6, 0.03)
+    pipe = Target("pipe", (10, -2), (10, 2), 0.2)
+    road = Road(15, targets=(crack, pipe), heading=1.0)
+    stream = events(survey(road, 1, speed=8)[0], 16)
+    node = start(probe, tmp_path)
+    play(probe, stream)
+    sent = sum(not isinstance(what, tuple) for _, what in stream)
+    probe.until(lambda: probe.status(NODE)["messages"] == str(sent))
+    assert "cracks.geojson: 1." in save(probe).message
+
+    arrays = probe.listen("gpr/cracks", MarkerArray)  # a newcomer, with the vehicle parked
+    probe.until(lambda: arrays)
+    clear, line, label = arrays[0].markers
+    assert (clear.action, line.type) == (clear.DELETEALL, line.LINE_STRIP)
+    assert line.header.frame_id == "gpr_map" and "m down" in label.text
+    assert node.stop() == 0 and "Traceback" not in node.output
+
+    origin = complex(*json.loads((tmp_path / "report.json").read_text())["origin"])
+    course = origin + np.array([complex(point.x, point.y) for point in line.points])
+    assert np.median(np.abs(course[:, None] - road.outline(crack)).min(axis=1)) < 0.03
+    (feature,) = json.loads((tmp_path / "cracks.geojson").read_text())["features"]
+    found = feature["properties"]
+    assert abs(complex(found["east"], found["north"]) - road.outline(crack).mean()) < 0.1
+    assert found["depth"] == pytest.approx(0.1, abs=0.04)
 
 
 def test_a_killed_node_loses_only_seconds_and_a_restart_goes_on(probe, tmp_path):
