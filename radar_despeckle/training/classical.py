@@ -50,6 +50,8 @@ def bm3d(image: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """BM3D for correlated noise (Makinen et al., 2020), told the spectrum of the sample `noise`."""
     import bm3d as library
 
+    if not hasattr(np, "trapz"):  # the library still calls it by the name that numpy 2.4 dropped
+        vars(np)["trapz"] = vars(np)["trapezoid"]
     reach = 6
     autocovariance = np.fft.irfft2(abs(np.fft.rfft2(noise - noise.mean())) ** 2, noise.shape)
     near = np.roll(autocovariance / noise.size, (reach, reach), (0, 1))

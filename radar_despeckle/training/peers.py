@@ -10,11 +10,10 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.training import classical
 from radar_despeckle.training.classical import Filter, on_logarithm
 from radar_despeckle.training.metrics import psnr
-from radar_despeckle.training.radar_scores import COUNTS_PER_DB
+from radar_despeckle.training.radar_scores import NEPERS
 
 NAMES = {"lee": "Lee", "srad": "SRAD", "nlm": "Non-local means", "bm3d": "BM3D"}
 STRENGTHS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
-_NEPERS = float(255 / (20 * COUNTS_PER_DB) * np.log(10))  # of amplitude, in a scan's full scale
 
 
 def chosen(filters: str) -> list[str]:
@@ -48,7 +47,7 @@ def for_scans(strength: float) -> dict[str, Filter]:
         return strength * float(_receiver_noise(scan).std())
 
     def srad(scan: np.ndarray) -> np.ndarray:
-        return np.log(classical.srad(np.exp(scan * _NEPERS), sigma(scan) * _NEPERS)) / _NEPERS
+        return np.log(classical.srad(np.exp(scan * NEPERS), sigma(scan) * NEPERS)) / NEPERS
 
     return {
         "lee": lambda scan: classical.lee(scan, sigma(scan), additive=True),

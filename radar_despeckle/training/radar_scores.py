@@ -12,6 +12,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 
 COUNTS_PER_DB = 2.0
+NEPERS = float(255 / (20 * COUNTS_PER_DB) * np.log(10))  # of amplitude, in a scan's full scale
 NEAR, FAR = 30, -31  # the bins in between are scored
 TARGET_DB, TARGET_SPACING, TARGET_BLUR = 9.0, (32, 8), 1.2
 FALSE_ALARMS = 0.01

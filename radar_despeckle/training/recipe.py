@@ -29,7 +29,7 @@ def as_for_inference(name: str) -> Any:
 class ArchitectureSettings(Settings):
     network: Literal["spnet", "dggnet"] = Field(default="spnet", description="The network.")
     start_from: str = Field(
-        default="", description="A model to carry on from, whose architecture is then used."
+        default="", description="A model to carry on from. Its architecture is then used."
     )
     fold: int = _count(2, 1, 8, "Pixels a side that share a feature vector.")
     outer: int = _count(16, 4, 512, "SP-Net: channels of the encoder and decoder.")
@@ -68,8 +68,9 @@ class DataSettings(Settings):
     eight_bit: float = _amount(0.0, 1, "Images: share clipped and rounded to 8 bits.")
     varied: float = _amount(0.0, 1, "Images: share with a random scale, gamma and brightness.")
     scenes: int = _count(600, 1, 100_000, "Simulated: scenes, which take 1.8 MB each.")
-    faint_weight: float = _amount(0.0, 100, "Simulated: extra weight of faint, lone targets.")
-    floor_wander: float = _amount(0.0, 50, "Simulated: most counts of slow drift added to inputs.")
+    odd_noise: float = _amount(0.0, 1, "Simulated: share with noise unlike the simulator's.")
+    faint_targets: float = _amount(0.0, 200, "Simulated: faint targets added to 10,000 cells.")
+    flat_below: float = _amount(0.0, 50, "Simulated: counts of floor ripple to take for noise.")
 
 
 class LossSettings(Settings):
@@ -85,6 +86,7 @@ class LossSettings(Settings):
 
 class ScheduleSettings(Settings):
     steps: int = _count(2000, 1, 100_000_000, "Optimiser steps.")
+    stop_after: int = _count(0, 0, 100_000_000, "End a first stage at this step. 0 runs them all.")
     batch: int = _count(8, 1, 4096, "Patches a step.")
     patch: int = _count(64, 32, 4096, "Side of a patch, in pixels.")
     final_share: float = _amount(0.0, 1, "Share of the steps, at the end, on final patches.")
@@ -100,6 +102,10 @@ class ScheduleSettings(Settings):
         default="linear", description="How the rate then falls to a hundredth."
     )
     seed: int = _count(0, 0, 2**31 - 1, "Seed of the weights, patches and noise.")
+
+    @property
+    def last_step(self) -> int:
+        return min(self.stop_after or self.steps, self.steps)
 
 
 class Recipe(ScheduleSettings, LossSettings, DataSettings, ArchitectureSettings):

@@ -12,13 +12,14 @@ from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.navtech.simulation.clean_scan import clean_scan
 from radar_despeckle.navtech.simulation.random_scenes import random_echoes, random_receiver
 from radar_despeckle.navtech.simulation.receiver import BINS, SPOKES, Receiver
-from radar_despeckle.training.examples import Example, random_window
+from radar_despeckle.training.examples import Example, random_window, supervised
 from radar_despeckle.training.noise_fit import resembling
+from radar_despeckle.training.radar_scores import NEPERS
 from radar_despeckle.training.recipe import DataSettings
 
 TURNS = 3
 SIMULATOR_VERSION = 1  # names the cache: raise it when the scenes or receivers change
-FAINT_WINDOW, FAINT_HEIGHTS = (13, 13), (10 / 255, 28 / 255)
+FAINT_DB = (7, 15)  # over the mean count, which lies up to 2.5 dB below the mean power
 TRAINING, VALIDATION, TEST = range(3)  # sets of scenes that never overlap
 
 
@@ -64,21 +65,47 @@ class SimulatedScans:
         turns = self._scans[rng.integers(len(self._scans)), :, rows, columns]
         turns = turns[..., :: rng.choice((-1, 1))]
         noisy, clean = turns[[int(rng.integers(TURNS)), TURNS]].astype(np.float32) / 255
-        noisy += rng.uniform(0, self._settings.floor_wander / 255) * _drift(noisy.shape, rng)
-        return Example(noisy, clean, 1 + self._settings.faint_weight * _faint_targets(clean))
+        if self._settings.odd_noise and rng.random() < self._settings.odd_noise:
+            noisy = (clean + _recoloured(noisy - clean, rng)).clip(0)
+        if self._settings.flat_below:
+            clean = _flattened(clean, self._settings.flat_below / 255)
+        if count := rng.poisson(self._settings.faint_targets * clean.size / 10_000):
+            noisy, clean = _with_faint_targets(noisy, clean, count, rng)
+        return supervised(noisy, clean)
 
 
-def _drift(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """A random field of about unit spread, too slow along range to be taken for a target."""
-    rows, columns = shape
-    knots = 2 + rows // int(rng.integers(8, 24)), 2 + columns // int(rng.integers(2, 12))
-    field = rng.standard_normal(knots, np.float32)
-    return cv2.resize(field, (columns, rows), interpolation=cv2.INTER_CUBIC)
+def _recoloured(noise: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With other correlations, lest the network take every departure from ours for an echo."""
+    down, across = (
+        np.array([side, 1, side], np.float32) for side in rng.uniform((-0.15, -0.03), (0.2, 0.15))
+    )
+    mixed = cv2.sepFilter2D(noise, -1, across, down / down.sum())
+    white = rng.standard_normal(noise.shape, np.float32)
+    return mixed + white * rng.uniform(0, 0.3 * noise.std())
 
 
-def _faint_targets(clean: np.ndarray) -> np.ndarray:
-    """1 on what stands a little above a floor with nothing strong nearby, such as a pedestrian."""
-    around = cv2.blur(clean, FAINT_WINDOW)
-    highest = cv2.dilate(clean, np.ones(FAINT_WINDOW, np.uint8)) - around
-    faint = (highest > FAINT_HEIGHTS[0]) & (highest < FAINT_HEIGHTS[1])
-    return (faint & (clean - around > highest / 2)).astype(np.float32)
+def _flattened(clean: np.ndarray, height: float) -> np.ndarray:
+    """Without the ripples along range that stay under `height`, and with those over twice that."""
+    ripple = clean - cv2.blur(clean, (1, 49))
+    nearby = cv2.dilate(abs(ripple), np.ones((9, 5), np.uint8))
+    return clean - ripple * (2 - nearby / height).clip(0, 1)
+
+
+def _with_faint_targets(
+    noisy: np.ndarray, clean: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Adds steady reflectors a little stronger than whatever lies round them.
+
+    They are as common in empty scenes as in crowded ones. Otherwise the network learns that an
+    empty scene holds no targets, and erases the one pedestrian that it does hold.
+    """
+    down, across = (
+        np.exp(-(((np.arange(side) - rng.uniform(0, side, (count, 1))) / blur) ** 2) / 2)
+        for side, blur in zip(clean.shape, rng.uniform(0.9, 1.6, (2, count, 1)), strict=True)
+    )
+    heights = 10 ** (rng.uniform(*FAINT_DB, (count, 1)) / 20)
+    echo = (heights * down).T @ across * np.exp(cv2.blur(clean, (5, 13)) * NEPERS)
+    speckle, cosine = np.exp(noisy * NEPERS), np.cos(rng.uniform(0, np.pi, clean.shape[1]))
+    measured = speckle**2 + 2 * speckle * echo * cosine + echo**2
+    expected = np.exp(2 * clean * NEPERS) + echo**2
+    return np.log(measured.clip(1)) / (2 * NEPERS), np.log(expected) / (2 * NEPERS)

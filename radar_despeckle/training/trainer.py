@@ -72,14 +72,16 @@ class Trainer:
         batches = DataLoader(
             Batches(source, self.recipe, self.network.stride),
             batch_size=None,
-            sampler=range(self.step, self.recipe.steps),
+            sampler=range(self.step, self.recipe.last_step),
             num_workers=self._settings.workers,
             pin_memory=self._device.type == "cuda",
         )
         saved = time.monotonic()
         deadline = saved + (60 * self._settings.minutes or math.inf)
         average = None
-        with tqdm(total=self.recipe.steps, initial=self.step, unit="step", mininterval=2) as bar:
+        with tqdm(
+            total=self.recipe.last_step, initial=self.step, unit="step", mininterval=2
+        ) as bar:
             for batch in batches:
                 loss = self._learn(batch.to(self._device, non_blocking=True))
                 average = loss if average is None else 0.99 * average + 0.01 * loss
@@ -93,7 +95,7 @@ class Trainer:
                     )
                 if now > deadline:
                     break
-        return self.step == self.recipe.steps
+        return self.step == self.recipe.last_step
 
     def save_model(self, path: Path) -> None:
         """Write the network in fp16, with its recipe."""

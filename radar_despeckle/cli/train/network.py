@@ -39,6 +39,6 @@ def command(recipe_name: str, output: Path, **options: Any) -> None:
     from radar_despeckle.training.from_recipe import train_from_recipe
 
     steps = train_from_recipe(recipe, settings, output, **options)
-    click.echo(f"Wrote {output} after {steps} of {recipe.steps} steps")
-    if steps < recipe.steps:
+    click.echo(f"Wrote {output} after {steps} of {recipe.last_step} steps")
+    if steps < recipe.last_step:
         click.echo("The time ran out. Pass --resume to carry on.")
