@@ -81,7 +81,14 @@ def test_any_size(despeckle, shape):
 
 @pytest.mark.parametrize(
     ("dtype", "scale"),
-    [(np.uint16, 257), (np.uint16, 1), (np.float32, 1 / 255), (np.float64, 1 / 255)],
+    [
+        (np.uint16, 257),
+        (np.uint16, 1),
+        (np.float32, 1 / 255),
+        (np.float64, 1 / 255),
+        (np.float32, 1),
+        (np.float32, 257),
+    ],
 )
 def test_every_pixel_type_has_one_scale(despeckle, dtype, scale):
     scan = simulated_scan()

@@ -186,6 +186,10 @@ class Sensor:
         # One driver puts 8-bit counts in mono16. True 16-bit counts pass 255 with noise alone.
         if self.is_polar and counts.dtype == np.uint16 and counts.max() <= 255:
             return 255.0
+        # Counts cast to float without scaling: no noise floor is twice as bright as white.
+        if self.is_polar and counts.dtype.kind == "f":
+            floor = np.median(counts[::8].astype(np.float64))
+            return 1.0 if floor <= 2 else 255.0 if floor <= 255 else 65535.0
         return type_scale(counts.dtype)
 
 
