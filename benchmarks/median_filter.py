@@ -43,7 +43,7 @@ def main(side: int) -> None:
             if not (opencv_classic(image) == ClassicMedian()(image))[3:-3, 3:-3].all():
                 raise SystemExit("the peer is not the classic filter")
             jobs = [partial(opencv_classic, image), partial(learned, image)]
-            rows.append(median_seconds(*jobs, rounds=2, repeats=4))
+            rows.append(median_seconds(*jobs, rounds=2, repeats=10))
         peer, ours = 1e3 * np.mean(rows, axis=0)
         ratios = peer / ours, min(theirs / own for theirs, own in rows)
         print_row(noise or "none", f"{peer:.2f} ms", f"{ours:.2f} ms", *np.round(ratios, 1))

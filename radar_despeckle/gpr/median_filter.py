@@ -16,7 +16,7 @@ from radar_despeckle.gpr import pixel_states
 from radar_despeckle.gpr.median_policy import load_table
 from radar_despeckle.gpr.window_medians import RADIUS, WINDOWS, replace_by_medians
 
-_STRIP_PIXELS = 2**19  # filtered at a time, to stay in the cache
+_STRIP_PIXELS = 2**17  # filtered at a time, to stay in the cache
 _EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 
 
@@ -68,8 +68,7 @@ class LearnedMedian(AdaptiveMedian):
     def _filter(self, padded: np.ndarray, output: np.ndarray, rows: slice) -> int:
         windows = np.zeros(output.shape, np.uint8)
         _look_up(self._table, pixel_states.pixel_states(padded), padded, rows, windows)
-        replace_by_medians(padded, windows, output)
-        return int(np.count_nonzero(windows))
+        return replace_by_medians(padded, windows, output)
 
 
 class ClassicMedian(AdaptiveMedian):

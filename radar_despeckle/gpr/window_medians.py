@@ -14,16 +14,18 @@ from numba.extending import intrinsic
 WINDOWS = (3, 5, 7)
 RADIUS = max(WINDOWS) // 2
 _LANES = 16
+_DENSE = 10  # of so many adjacent pixels; loading them all is then faster than gathering these
 _intrinsic: Any = intrinsic(prefer_literal=True)  # callers leave out the first argument
 
 
-def replace_by_medians(padded: np.ndarray, windows: np.ndarray, output: np.ndarray) -> None:
+def replace_by_medians(padded: np.ndarray, windows: np.ndarray, output: np.ndarray) -> int:
     """Set `output` to the median of the window whose side `windows` gives, where that is not 0.
 
     `padded` is the image in floats with an equal border, of at least `RADIUS`, on every side.
-    NaN takes no part in a median.
+    NaN takes no part in a median. Returns how many were computed, which counts the few that are
+    thrown away where nearly every pixel asks.
     """
-    _replace(padded.ravel(), padded.shape[1], windows, output)
+    return _replace(padded.ravel(), padded.shape[1], windows, output)
 
 
 def median_network(count: int) -> list[tuple[int, int]]:
@@ -103,11 +105,12 @@ def _emit_median(builder: Any, values: list[Any]) -> Any:
 
 
 @numba.njit(cache=True, nogil=True)
-def _replace(flat: np.ndarray, stride: int, windows: np.ndarray, output: np.ndarray) -> None:
+def _replace(flat: np.ndarray, stride: int, windows: np.ndarray, output: np.ndarray) -> int:
     height, width = windows.shape
     border = (stride - width) // 2
     centres = np.empty(width + _LANES, np.int64)
-    medians = np.empty(_LANES, flat.dtype)
+    medians, run = np.empty(_LANES, flat.dtype), np.empty(_LANES, np.int64)
+    computed = 0
     for y in range(height):
         first = (y + border) * stride + border
         wanted, row = windows[y], output[y]
@@ -122,12 +125,29 @@ def _replace(flat: np.ndarray, stride: int, windows: np.ndarray, output: np.ndar
                 centres[np.uint64(count)] = first + x
                 count += wanted[x] == side
             centres[count : count + _LANES] = centres[0]  # spare lanes; never an adjacent run
-            for start in range(0, count, _LANES):
+            start = 0
+            while start < count:
+                taken, left = min(_LANES, count - start), centres[start]
+                if (
+                    side == 7
+                    and taken == _LANES
+                    and centres[start + _DENSE - 1] < left + _LANES <= first + width
+                ):
+                    for lane in range(_LANES):
+                        run[lane] = left + lane
+                    _lane_medians(7, flat, stride, run, medians)
+                    while start < count and centres[start] < left + _LANES:
+                        row[centres[start] - first] = medians[centres[start] - left]
+                        start += 1
+                    computed += _LANES
+                    continue
                 if side == 3:
                     _lane_medians(3, flat, stride, centres[start:], medians)
                 elif side == 5:
                     _lane_medians(5, flat, stride, centres[start:], medians)
                 else:
                     _lane_medians(7, flat, stride, centres[start:], medians)
-                for lane in range(min(_LANES, count - start)):
+                for lane in range(taken):
                     row[np.uint64(centres[np.uint64(start + lane)] - first)] = medians[lane]
+                start, computed = start + taken, computed + taken
+    return computed

@@ -134,7 +134,7 @@ def _window_rows(
                 f"{noise}, {name} ({amount})",
                 f"{classic:.2f}",
                 f"{ours:.2f}",
-                f"{1 - ours / classic:.0%}",
+                f"{round(100 * (1 - ours / classic))}%",
                 *(f"{gain:.2f}" for gain in gains),
             ]
 

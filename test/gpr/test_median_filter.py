@@ -49,13 +49,14 @@ def window(image, y, x, side):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("sides", [[3], [5], [7], [0, 3, 5, 7], [0] * 9 + [7]])
+@pytest.mark.parametrize("sides", [[3], [5], [7], [0, 3, 5, 7], [0] * 9 + [7], [7] * 9 + [3]])
 def test_medians_are_those_of_the_measured_pixels(rng, dtype, sides):
     image = rng.normal(size=(12, 53)).astype(dtype)
     image[rng.random(image.shape) < 0.1] = np.nan
     windows = (rng.choice(sides, image.shape) * ~np.isnan(image)).astype(np.uint8)
     output, expected = image.copy(), image.copy()
-    replace_by_medians(bordered(image), windows, output)
+    computed = replace_by_medians(bordered(image), windows, output)
+    assert 1 <= computed / np.count_nonzero(windows) < 1.6
     for y, x in np.argwhere(windows):
         values = window(image, y, x, int(windows[y, x]))
         expected[y, x] = values[(len(values) - 1) // 2]
