@@ -48,8 +48,8 @@ class Report:
         ]
         if self.scans_unplaced:
             said.append(
-                f"{self.scans_unplaced:,} scans ({self.scans_unplaced / total:.1%}) had no "
-                "trustworthy position and were left out."
+                f"Scans left out, with no trustworthy position: {self.scans_unplaced:,} "
+                f"({self.scans_unplaced / total:.1%})."
             )
         if causes := [f"{n:,} {cause}" for cause, n in self.rejected_fixes.most_common() if n]:
             said.append(f"Fixes left out: {', '.join(causes)}.")

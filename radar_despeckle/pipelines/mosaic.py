@@ -162,7 +162,7 @@ class Mosaic:
             write_vrt(self.folder / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
         if (finder := self.inspection.finder) is None:
             return self.write_report(report)
-        if obstacle := finder.obstacle(self.store.every(at_most=32)):
+        if obstacle := finder.obstacle(self.store.every(at_most=32)) or self._too_narrow():
             return self.write_report(report, f"Cracks were not looked for: {obstacle}.")
         cracks = self.cracks()
         write_cracks(self.folder / CRACKS_NAME, cracks, self.layout.crs)
@@ -202,6 +202,17 @@ class Mosaic:
         peak = np.median([sample.max(axis=0) for sample in samples], axis=0)
         # Clutter stays dark where nothing stands out, and small targets do not burn out.
         return np.max([bright, 4 * usual, peak / 2], axis=0).clip(1e-12)
+
+    def _too_narrow(self) -> str:
+        """Why no crack would fit across what was measured, as under one line; else empty."""
+        least, cells = self.layout.settings["min_crack_length"], 64
+        for swath in self.store.every(at_most=32):
+            middle = len(swath.position) // 2
+            centre, heading = swath.position[middle - 1 : middle + 1].mean(), swath.heading[middle]
+            across = Window.centred(centre, least / cells, 2 * cells, 1, heading)
+            if np.isfinite(self.render(across, range(1))).sum() >= cells:
+                return ""
+        return f"it takes ground measured at least {least:g} m wide"
 
     def _swaths_near(self, window: Window) -> list[Swath]:
         return list(self.store.within(window.grown(self.inspection.margin).bounds))

@@ -13,8 +13,10 @@ from radar_despeckle.gpr.cracks import Crack, CrackFinder
 from radar_despeckle.gpr.filter_settings import CrackSettings
 from radar_despeckle.gpr.imaging import Ground
 from radar_despeckle.gpr.median_filter import LearnedMedian
-from radar_despeckle.gpr.simulator import Layer, Road, Target, survey
+from radar_despeckle.gpr.report import Report
+from radar_despeckle.gpr.simulator import Array, Layer, Road, Target, survey
 from radar_despeckle.gpr.swath import Swath, Window
+from radar_despeckle.pipelines.survey import temporary_mosaic, write_mosaic
 from radar_despeckle.training.gpr_crack_scores import CrackScore, crack_scores, with_shallow_pipes
 from radar_despeckle.training.gpr_roads import roads
 
@@ -123,6 +125,15 @@ def test_the_command_lists_each_crack_once_across_tiles_and_lanes(tmp_path):
     assert "racks" not in run("--slices=2", "--no-find-cracks")
     assert not (tmp_path / "out" / "cracks.geojson").exists()
     assert "not a readable safetensors" in run("--median-policy=missing")
+
+
+def test_a_single_line_is_not_declared_free_of_cracks():
+    (lane,) = survey(Road(5.0), 1, Array(channels=1))
+    with temporary_mosaic([lane.line], permittivity=6.0) as mosaic:
+        summary = write_mosaic(mosaic, Report("GNSS", by_gnss=True))
+    assert (
+        summary[-1] == "Cracks were not looked for: it takes ground measured at least 0.6 m wide."
+    )
 
 
 def test_the_score_counts_doubles_fragments_and_strays_as_false():
