@@ -37,6 +37,13 @@ def simulated_scan(index=0):
     return scan
 
 
+def overflowing_scan():
+    """Finite, but too large in one place for a network's sums."""
+    scan = simulated_scan() / np.float32(255)
+    scan[100:120, 100:120] = np.finfo(np.float32).max
+    return scan
+
+
 def scene(ranges, turns, seed=0):
     """Azimuth rows of noise, with the reflector, for spokes at these clockwise turns."""
     x, y = REFLECTOR

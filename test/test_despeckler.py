@@ -38,14 +38,15 @@ def test_oxfords_strong_peaks_survive_at_its_own_resolution(oxford):
     for path in sorted((oxford / "radar").glob("*.png")):
         scan = load(path)
         raw, clean = (image[:, 11:].astype(np.float32) for image in (scan, despeckle(scan)))
-        soft = cv2.GaussianBlur(raw, (0, 0), 0.7)
-        peaks = (soft == ndimage.maximum_filter(soft, (13, 53))) & (
-            soft > cv2.blur(raw, (53, 13)) + 35
-        )
+        ring = np.pad(raw, ((16, 16), (0, 0)), mode="wrap")  # azimuth has no ends
+        soft = cv2.GaussianBlur(ring, (0, 0), 0.7)
+        summit = soft == ndimage.maximum_filter(soft, (13, 53))
+        peaks = (summit & (soft > cv2.blur(ring, (53, 13)) + 35))[16:-16]
         peaks[:, :120] = False  # the vehicle itself
         losses.append(abs(raw - clean)[peaks])
         assert np.diff(clean[:, 2500:]).std() < np.diff(raw[:, 2500:]).std() / 4
     losses = np.concatenate(losses)
+    print(len(losses), "peaks, worst", losses.max())
     assert len(losses) > 1000
     assert losses.max() <= 4
 

@@ -9,4 +9,4 @@ _LIBRARIES = ("numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio")
 
 def require_gpr_extra() -> None:
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
-        raise RadarError(f"GPR needs {', '.join(missing)}: pip install 'radar_despeckle[gpr]'")
+        raise RadarError(f"GPR needs {', '.join(missing)}: in the clone, pip install '.[gpr]'")

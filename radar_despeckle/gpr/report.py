@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from radar_despeckle.gpr.imaging import Ground
 from radar_despeckle.gpr.lane import Tally
-from radar_despeckle.gpr.permittivity import ASSUMED
+from radar_despeckle.gpr.permittivity import ASSUMED, FOCUS
 
 _GOOD_POSITIONS = 0.1  # metres, beyond which neighbouring lanes visibly disagree
 
 
 def describe_ground(ground: Ground) -> str:
-    text = f"Permittivity {ground.permittivity:g} ({ground.permittivity_origin})"
-    return text + (
-        "; give it, or depths are a guess." if ground.permittivity_origin == ASSUMED else "."
-    )
+    caution = {
+        ASSUMED: "; give it, or depths are a guess",
+        FOCUS: "; raised antennas need antenna_height, or it comes out too low",
+    }.get(ground.permittivity_origin, "")
+    return f"Permittivity {ground.permittivity:g} ({ground.permittivity_origin}){caution}."
 
 
 @dataclass

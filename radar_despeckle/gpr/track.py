@@ -83,7 +83,8 @@ class Track:
         after = np.searchsorted(at, clocks).clip(max=len(at) - 1)
         poses = knots[after]
         for name in ("position", "heading", "distance"):
-            poses[name] = np.interp(clocks, at, knots[name])
+            known: np.ndarray = knots[name]
+            poses[name] = np.interp(clocks, at, known)
         between = np.array(self._joined[near])[after] & (at[0] < clocks) & (clocks < at[-1])
         poses["run"][~(between | (clocks == at[after]))] = NOWHERE
         return poses

@@ -105,7 +105,7 @@ def test_a_section_is_in_metres_along_and_below(lanes, tmp_path):
 
 def test_without_the_extra_one_line_says_what_to_install(lanes, tmp_path, monkeypatch):
     monkeypatch.setattr(extra, "_LIBRARIES", ("not_installed",))
-    assert "radar_despeckle[gpr]" in run("mosaic", lanes, tmp_path / "out").output
+    assert "pip install '.[gpr]'" in run("mosaic", lanes, tmp_path / "out").output
 
 
 def test_help_needs_no_gpr_library():

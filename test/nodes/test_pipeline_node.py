@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from layouts import LIVE, load, scan_in, simulated_scan
+from layouts import LIVE, load, overflowing_scan, scan_in, simulated_scan
 from ros_harness import scan_message  # first, since it skips these tests where there is no ROS
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, topics
@@ -98,7 +98,7 @@ def test_bad_scans_get_one_line_each_and_the_next_is_processed(probe):
     short, strange, huge = (scan_message(scan) for _ in range(3))
     short.data.pop()
     strange.encoding, huge.height = "yuv422", 10**6
-    overflowing = scan_message(scan * np.float32(1e36))
+    overflowing = scan_message(overflowing_scan())
     holed = np.where(scan == 30, np.float32("nan"), scan / np.float32(255))
     odd = [
         scan_message(i, s) for s, i in ((9, holed), (8, scan * 0), (10, scan * 0 + 255), (11, scan))

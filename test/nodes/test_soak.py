@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import psutil
-from layouts import simulated_scan
+from layouts import overflowing_scan, simulated_scan
 from ros_harness import scan_message  # first, since it skips this test where there is no ROS
 
 from radar_despeckle import topics
@@ -31,7 +31,7 @@ def message_for(index):
         9: lambda: scan[:500, :399],
         11: lambda: scan * (np.arange(400) % 50 > 1),
         13: lambda: scan.astype(np.uint16),
-        15: lambda: scan * np.float32(1e36),  # the networks overflow
+        15: overflowing_scan,
     }.get(index % 25, lambda: scan)()
     message = scan_message(image, (1 + index % 77) * 250_000_000)
     if index % 25 == 17:
