@@ -50,6 +50,9 @@ class NodeProcess:
     def output(self):
         return os.pread(self._log.fileno(), 10**7, 0).decode()
 
+    def close(self):
+        self._log.close()
+
     def wait(self):
         return self.process.wait(PATIENCE)
 
@@ -82,6 +85,7 @@ class Probe:
                 started.wait()
             started.process.kill()
             print(started.output)
+            started.close()
         self.node.destroy_node()
         self.executor.shutdown()
         self.context.try_shutdown()
