@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.optimize import minimize
 
+from radar_despeckle.errors import RadarError
 from radar_despeckle.training.radar_scores import FAR, NEAR
 
 _SPARSE = np.s_[NEAR:FAR:3, ::3]  # enough cells to fit the motion to
@@ -25,6 +25,13 @@ def neighbour_means(scans: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 def _fit_motion(three: Sequence[np.ndarray], guesses: Sequence[np.ndarray]) -> np.ndarray:
+    try:
+        from scipy.optimize import minimize
+    except ImportError:
+        raise RadarError(
+            "scoring scans needs SciPy: pip install 'radar_despeckle[train]'"
+        ) from None
+
     def mismatch(motion: np.ndarray) -> float:
         moved = [_moved(three[1 + lag], motion, lag, _SPARSE) for lag in (-1, 1)]
         return float(np.square(np.array(moved) - three[1][_SPARSE]).mean())

@@ -4,5 +4,5 @@ widths: 16 24 32
 blocks: 1
 correlated: 1
 ftv_weight: 0.1
-steps: 1000
+steps: 600
 learning_rate: 0.008

@@ -4,5 +4,5 @@ outer: 16
 inner: 32
 cascades: 1
 refine: 0
-steps: 1000
+steps: 600
 learning_rate: 0.008

@@ -1,20 +1,17 @@
-# The general SP-Net: one model for any number of looks.
+# The last stage of the general SP-Net, with more of the weak speckle that it was worst at.
 network: spnet
-fold: 2
-outer: 48
-inner: 64
-cascades: 2
-refine: 2
-logarithm: true
+start_from: spnet-2.safetensors
 data: images
-correlated: 0.12
-eight_bit: 0.25
-varied: 0.25
-steps: 20000
+most_looks: 40
+correlated: 0.08
+eight_bit: 0.15
+varied: 0.1
+steps: 5000
 batch: 8
 patch: 64
-final_share: 0.15
+final_share: 0.3
 final_batch: 4
 final_patch: 128
-learning_rate: 0.004
+learning_rate: 0.0012
 weight_decay: 0.02
+seed: 2
