@@ -10,12 +10,12 @@ from torch.nn.functional import normalize, pad
 
 from radar_despeckle.networks.layers import (
     Network,
+    Upsample,
     as_input_of,
     conv,
     folding_head,
     log_brightness,
     unfolding_tail,
-    upsample,
 )
 from radar_despeckle.networks.peaks import CELL, with_peaks_kept
 
@@ -86,7 +86,7 @@ class Decoder(nn.Module):
         super().__init__()
         steps = list(pairwise(reversed(widths)))
         self.attention = SelfAttention(widths[-1]) if attends else nn.Identity()
-        self.up = nn.ModuleList(upsample(deep, width) for deep, width in steps)
+        self.up = nn.ModuleList(Upsample(deep, width) for deep, width in steps)
         self.join = nn.ModuleList(conv((1 + sides) * width, width, 1) for _, width in steps)
         self.refine = nn.ModuleList(_residuals(width, blocks) for _, width in steps)
         self.tail = unfolding_tail(widths[0], fold)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.functional import conv_transpose2d
 
 
 class Network(nn.Module):
@@ -43,8 +44,19 @@ def unfolding_tail(inputs: int, fold: int) -> nn.Sequential:
     return nn.Sequential(conv(inputs, fold * fold), _Unfold(fold))
 
 
-def upsample(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(conv(inputs, 4 * outputs, 1), nn.PixelShuffle(2))
+class Upsample(nn.Sequential):
+    """A 1 x 1 convolution and a pixel shuffle, run as one transposed convolution to save a copy."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(conv(inputs, 4 * outputs, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        weight, bias = self.get_parameter("0.weight"), self.get_parameter("0.bias")
+        kernel = weight.reshape(-1, 2, 2, features.shape[1]).permute(3, 0, 1, 2)
+        cells = conv_transpose2d(features, kernel, stride=2).permute(0, 2, 3, 1)
+        blocks = cells.unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+        blocks.add_(bias.view(-1, 2, 1, 2).permute(1, 2, 3, 0).contiguous())
+        return blocks.flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
 
 
 def log_brightness(images: Tensor) -> Tensor:

@@ -10,15 +10,16 @@ from collections.abc import Callable, Collection, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import conv2d
 
 from radar_despeckle.networks.layers import (
     Network,
+    Upsample,
     as_input_of,
     conv,
     folding_head,
     log_brightness,
     unfolding_tail,
-    upsample,
 )
 from radar_despeckle.networks.otsu import foreground, foreground_regions
 from radar_despeckle.networks.peaks import CELL, with_peaks_kept
@@ -133,7 +134,7 @@ class SPNet(Network):
         self.encode = nn.Sequential(*(RCAB(outer) for _ in range(refine)))
         self.down = conv(outer, inner, stride=2)
         self.body = nn.Sequential(*(Cascade(inner, without) for _ in range(cascades)))
-        self.up = upsample(inner, outer)
+        self.up = Upsample(inner, outer)
         self.merge = conv(2 * outer, outer)
         self.decode = nn.Sequential(*(RCAB(outer) for _ in range(refine)))
         self.tail = unfolding_tail(outer, fold)
@@ -142,5 +143,8 @@ class SPNet(Network):
         views = torch.stack([view(images)[:, 0] for view in self._inputs], 3)
         skip = self.encode(self.head(as_input_of(self.head, views)).relu_())
         deep = self.up(self.body(self.down(skip)))
-        merged = self.merge(torch.cat([deep, skip], 1)).relu_()
+        # In halves, because the two concatenated would be by far the largest buffer.
+        of_deep, of_skip = self.merge.weight.chunk(2, 1)
+        merged = conv2d(deep, of_deep, self.merge.bias, padding=1)
+        merged = merged.add_(conv2d(skip, of_skip, padding=1)).relu_()
         return self._add(images, self.tail(self.decode(merged)))
