@@ -6,7 +6,7 @@ from pathlib import Path
 
 failed = []
 for script in sorted(Path(__file__).parent.glob("*.py")):
-    if script.stem not in ("run_all", "timing"):
+    if script.stem not in ("run_all", "timing", "ablations"):  # the last trains networks
         print(f"\n## {script.name}", flush=True)
         if subprocess.run([sys.executable, script]).returncode:
             failed.append(script.name)

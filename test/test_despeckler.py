@@ -27,10 +27,10 @@ def test_radiate_scores_through_the_command(real_data, radiate):
         pytest.skip("the scorer is not beside the recordings")
     words = [sys.executable, scorer, radiate / "Navtech_Polar", "--run", command]
     scores = json.loads(subprocess.check_output(words))
-    assert scores["next_scan"] <= 9.45
-    assert scores["floor_noise"] <= 1.12
-    assert scores["peak_loss"] <= 2.6
-    assert scores["weak_found"] >= 0.89
+    assert scores["next_scan"] <= 9.2
+    assert scores["floor_noise"] <= 1.06
+    assert scores["peak_loss"] <= 0.5
+    assert scores["weak_found"] >= 0.90
 
 
 def test_oxfords_strong_peaks_survive_at_its_own_resolution(oxford):

@@ -29,7 +29,7 @@ def _fit_motion(three: Sequence[np.ndarray], guesses: Sequence[np.ndarray]) -> n
         from scipy.optimize import minimize
     except ImportError:
         raise RadarError(
-            "scoring scans needs SciPy: pip install 'radar_despeckle[train]'"
+            "scoring scans needs SciPy: in the clone, pip install '.[train]'"
         ) from None
 
     def mismatch(motion: np.ndarray) -> float:

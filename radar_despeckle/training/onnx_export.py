@@ -56,7 +56,7 @@ class _WholeImage(nn.Module):
 def export_onnx(model: str, output: Path, settings: ExportSettings) -> float:
     """Write the graph, and return how far ONNX Runtime's results are from ours."""
     if not all(find_spec(library) for library in ("onnx", "onnxscript", "onnxruntime")):
-        raise RadarError("export needs more libraries: pip install 'radar_despeckle[onnx]'")
+        raise RadarError("export needs more libraries: in the clone, pip install '.[onnx]'")
     check_size(settings.rows, settings.columns)
     network = load_model(model)
     wraps = model not in NETWORKS if settings.layout == "auto" else settings.layout == "polar"
