@@ -10,7 +10,7 @@ from urllib.parse import quote
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.formats.atomic import STAGING_PREFIX, atomic_output
 
 FORMAT_VERSION = 1
 
@@ -32,7 +32,7 @@ class Journal:
 
     def begin(self) -> None:
         if self.resumed:
-            for draft in self.folder.glob(".staging-*"):
+            for draft in self.folder.glob(f"{STAGING_PREFIX}*"):
                 shutil.rmtree(draft)
             return
         self.discard()
