@@ -3,19 +3,20 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import linear, pad
 
 from radar_despeckle.networks.layers import (
     Network,
+    UnfoldingTail,
     Upsample,
     as_input_of,
     conv,
     folding_head,
     log_brightness,
-    unfolding_tail,
 )
 from radar_despeckle.networks.peaks import CELL, with_peaks_kept
 
@@ -68,13 +69,22 @@ class SelfAttention(nn.Module):
         self.temperature = nn.Parameter(torch.ones(self.HEADS, 1, 1))
 
     def forward(self, features: Tensor) -> Tensor:
-        query, key, value = (
-            self.qkv(features).flatten(2).unflatten(1, (3, self.HEADS, -1)).unbind(1)
-        )
-        # In fp32, because these sum over every pixel.
-        similarity = normalize(query.float(), dim=3) @ normalize(key.float(), dim=3).mT
-        attention = (similarity * self.temperature).softmax(3).to(value.dtype)
-        return features + self.out((attention @ value).reshape(features.shape))
+        """Makes no values: their weights, the attention and `out` become one matrix an image."""
+        width, pixels = features.shape[1], features.permute(0, 2, 3, 1).flatten(1, 2)
+        weight, bias = self.qkv.weight.flatten(1), self.get_parameter("qkv.bias")
+        # In fp32, because this sums over every pixel.
+        queries_and_keys = linear(pixels, weight[:-width], bias[:-width]).float()
+        products = queries_and_keys.mT @ queries_and_keys
+        norms = products.diagonal(dim1=1, dim2=2).clamp_min(1e-24).sqrt()
+        similarity = (products / norms[:, None] / norms[..., None])[:, :width, width:]
+        by_head = similarity.unflatten(2, (self.HEADS, -1)).unflatten(1, (self.HEADS, -1))
+        by_head = by_head.diagonal(dim1=1, dim2=3).permute(0, 3, 1, 2)
+        attention = (by_head * self.temperature).softmax(3).to(pixels.dtype)
+        of_values = torch.cat([weight[-width:], bias[-width:, None]], 1)
+        attended = (attention @ of_values.unflatten(0, (self.HEADS, -1))).flatten(1, 2)
+        mix = (self.out.weight.flatten(1) @ attended).mT
+        update = (mix[:, -1:] + self.get_parameter("out.bias")).baddbmm(pixels, mix[:, :-1])
+        return features + update.unflatten(1, features.shape[2:]).permute(0, 3, 1, 2)
 
 
 class Decoder(nn.Module):
@@ -89,13 +99,13 @@ class Decoder(nn.Module):
         self.up = nn.ModuleList(Upsample(deep, width) for deep, width in steps)
         self.join = nn.ModuleList(conv((1 + sides) * width, width, 1) for _, width in steps)
         self.refine = nn.ModuleList(_residuals(width, blocks) for _, width in steps)
-        self.tail = unfolding_tail(widths[0], fold)
+        self.tail = UnfoldingTail(widths[0], fold)
 
     def forward(self, features: Tensor, *sides: Iterable[Tensor]) -> tuple[Tensor, list[Tensor]]:
         """The output and each level's features, deepest first."""
         features, levels = self.attention(features), []
         for up, join, refine, *side in zip(self.up, self.join, self.refine, *sides, strict=True):
-            features = refine(join(torch.cat([up(features), *side], 1)))
+            features = refine(cast(Upsample, up).joined(cast(nn.Conv2d, join), features, *side))
             levels.append(features)
         return self.tail(features), levels
 
@@ -161,10 +171,8 @@ class DGGNet(Network):
         return self._add(images, residual), edges.to(images.dtype)
 
     def _encode(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
-        views = images[:, 0, :, :, None]
-        if self._logarithm:
-            views = torch.cat([views, log_brightness(views)], 3)
-        features = self.encode[0](self.head(as_input_of(self.head, views)))
+        views = [images, log_brightness(images)] if self._logarithm else [images]
+        features = self.encode[0](self.head(as_input_of(self.head, *views)))
         skips: list[Tensor] = []
         for level, down in enumerate(self.down, 1):
             skips.insert(0, features)

@@ -1,9 +1,14 @@
-"""What both networks are made of."""
+"""What both networks are made of.
+
+Where two linear steps follow each other, their weights are multiplied and the features are passed
+over once. The stored weights are those of the separate steps.
+"""
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv_transpose2d
+from torch.nn.functional import conv2d, conv_transpose2d, pad
 
 
 class Network(nn.Module):
@@ -26,37 +31,47 @@ def folding_head(inputs: int, outputs: int, fold: int) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, 3 * fold, fold, fold)
 
 
-class _Unfold(nn.Module):
-    """A pixel shuffle down to one channel, four times as quick as torch's on channels-last."""
+class UnfoldingTail(nn.Sequential):
+    """From features back to one value a pixel: a 3 x 3 convolution and a pixel shuffle.
 
-    def __init__(self, fold: int) -> None:
-        super().__init__()
+    A few output channels leave most of a vector register idle, so it computes 2 x 2 feature
+    positions at once.
+    """
+
+    def __init__(self, inputs: int, fold: int) -> None:
+        super().__init__(conv(inputs, fold * fold))
         self.fold = fold
 
     def forward(self, features: Tensor) -> Tensor:
-        count, _, rows, columns = features.shape
-        blocks = features.permute(0, 2, 3, 1).unflatten(3, (self.fold, self.fold))
-        return blocks.transpose(2, 3).reshape(count, 1, rows * self.fold, columns * self.fold)
-
-
-def unfolding_tail(inputs: int, fold: int) -> nn.Sequential:
-    """From features back to one value a pixel."""
-    return nn.Sequential(conv(inputs, fold * fold), _Unfold(fold))
+        weight, bias = self.get_parameter("0.weight"), self.get_parameter("0.bias")
+        weight, side = weight.unflatten(0, (self.fold, self.fold)), 2 * self.fold
+        weight = torch.cat([pad(weight, (0, 1)), pad(weight, (1, 0))], 1)
+        weight = torch.cat([pad(weight, (0, 0, 0, 1)), pad(weight, (0, 0, 1, 0))])
+        bias = bias.view(self.fold, self.fold).repeat(2, 2)
+        blocks = conv2d(features, weight.flatten(0, 1), bias.flatten(), stride=2, padding=1)
+        blocks = blocks.permute(0, 2, 3, 1).unflatten(3, (side, side)).transpose(2, 3)
+        return blocks.flatten(3, 4).flatten(1, 2)[:, None]
 
 
 class Upsample(nn.Sequential):
-    """A 1 x 1 convolution and a pixel shuffle, run as one transposed convolution to save a copy."""
+    """A 1 x 1 convolution and a pixel shuffle, run as one with the convolution that comes next."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(conv(inputs, 4 * outputs, 1))
 
-    def forward(self, features: Tensor) -> Tensor:
+    def joined(self, join: nn.Conv2d, deep: Tensor, *sides: Tensor) -> Tensor:
+        """`join` over the channels of the upsampled `deep`, followed by those of `sides`."""
         weight, bias = self.get_parameter("0.weight"), self.get_parameter("0.bias")
-        kernel = weight.reshape(-1, 2, 2, features.shape[1]).permute(3, 0, 1, 2)
-        cells = conv_transpose2d(features, kernel, stride=2).permute(0, 2, 3, 1)
-        blocks = cells.unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
-        blocks.add_(bias.view(-1, 2, 1, 2).permute(1, 2, 3, 0).contiguous())
-        return blocks.flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
+        of_deep, *of_sides = join.weight.chunk(1 + len(sides), 1)
+        reach = join.kernel_size[0] // 2
+        # The bias rides on a channel of ones, so that it too ends at the image's border.
+        stamps = torch.cat([weight.flatten(1).T, bias[None]]).unflatten(1, (-1, 2, 2))
+        kernel = conv2d(stamps, of_deep, padding=2 * reach)
+        deep = pad(deep.permute(0, 2, 3, 1), (0, 1), value=1).permute(0, 3, 1, 2)
+        joined = conv_transpose2d(deep, kernel, join.bias, stride=2, padding=reach)
+        for side, of_side in zip(sides, of_sides, strict=True):
+            joined.add_(conv2d(side, of_side, padding=reach))
+        return joined
 
 
 def log_brightness(images: Tensor) -> Tensor:
@@ -64,6 +79,6 @@ def log_brightness(images: Tensor) -> Tensor:
     return (images.clamp_min(0) + 0.02).log() / 4
 
 
-def as_input_of(layer: nn.Conv2d, images: Tensor) -> Tensor:
-    """(N, H, W, C) images in the precision of `layer`, as a channels-last (N, C, H, W) batch."""
-    return images.to(layer.weight.dtype).permute(0, 3, 1, 2)
+def as_input_of(layer: nn.Conv2d, *planes: Tensor) -> Tensor:
+    """(N, 1, H, W) planes as one channels-last batch, in the precision of `layer`."""
+    return torch.cat(planes, 1).to(layer.weight.dtype, memory_format=torch.channels_last)

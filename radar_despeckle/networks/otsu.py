@@ -21,7 +21,7 @@ def otsu_threshold(images: Tensor) -> Tensor:
 
 def foreground(images: Tensor) -> Tensor:
     """The images with everything below their threshold set to zero."""
-    return images * (images >= otsu_threshold(images))
+    return images.clone().ge_(otsu_threshold(images)).mul_(images)  # no slow mask of booleans
 
 
 def foreground_regions(images: Tensor) -> Tensor:
