@@ -23,6 +23,8 @@
     device: auto
     # auto uses 16-bit floats where the device is faster with them.
     precision: auto
+    # Compile the networks for each scan size. Slow to start, and needs a compiler.
+    fuse_kernels: false
     # Metres round the radar to leave out.
     min_range: 0.0
     # Pixels a side. 0 covers the whole range.

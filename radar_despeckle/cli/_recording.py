@@ -8,7 +8,7 @@ import click
 from radar_despeckle.cli._options import F, overwrite_option
 from radar_despeckle.formats.recordings import open_recording, sensor_of
 from radar_despeckle.formats.records import Recording
-from radar_despeckle.navtech.sensors import SensorName
+from radar_despeckle.navtech.sensor_settings import SensorName
 from radar_despeckle.pipelines.batch import Batch
 from radar_despeckle.pipelines.enhancer import EnhanceSettings
 

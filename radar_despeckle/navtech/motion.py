@@ -74,4 +74,5 @@ def sighting(
         ranges, angle = cv2.cartToPolar(np.float32(x - radar_x), np.float32(y - radar_y))
         previous, bearings = bearings, (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
         times = scan.time_at(bearings)
-    return ranges.reshape(x.shape), bearings, abs((bearings - previous + 0.5) % 1 - 0.5)
+    change = bearings - previous
+    return ranges.reshape(x.shape), bearings, abs(change - np.rint(change))

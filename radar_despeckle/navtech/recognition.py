@@ -28,13 +28,14 @@ def contradicts_radiate(rows: int, columns: int) -> bool:
 
 def recognise(image: np.ndarray) -> str | None:
     """The data set whose metadata, bin count and date `image` has."""
-    records = spoke_metadata.read_metadata(image)
-    if records is None:
-        return None
-    records = records[spoke_metadata.is_written(records)]
-    bins = image.shape[1] - spoke_metadata.RECORD.itemsize
-    year = datetime.fromtimestamp(np.median(spoke_metadata.seconds(records)), timezone.utc).year
-    if spoke_metadata.in_nanoseconds(records):
+    metadata = spoke_metadata.read_metadata(image)
+    return origin_of(metadata, image.shape[1]) if metadata else None
+
+
+def origin_of(metadata: spoke_metadata.Metadata, columns: int) -> str | None:
+    bins = columns - spoke_metadata.RECORD.itemsize
+    year = datetime.fromtimestamp(metadata.unix_time, timezone.utc).year
+    if metadata.ticks_a_second == 1e9:
         return "mulran" if bins == 3360 and year == 2019 else None
     if bins == 3768 and year == 2019:
         return "oxford"

@@ -2,9 +2,25 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+
+
+class Storage(NamedTuple):
+    """How a source holds a scan."""
+
+    image: np.ndarray  # as it came
+    azimuth_rows: bool
+    metadata_columns: int  # before the cells
+
+    def image_of(self, counts: np.ndarray) -> np.ndarray:
+        """Range x azimuth `counts`, held the same way."""
+        cells = cv2.transpose(counts) if self.azimuth_rows else counts
+        if self.metadata_columns:
+            cells = np.hstack([self.image[:, : self.metadata_columns], cells])
+        return cells.astype(self.image.dtype, copy=False)
 
 
 @dataclass(frozen=True)
@@ -20,6 +36,7 @@ class Scan:
     missing: np.ndarray | None  # the cells that were NaN or infinite, and now are 0
     period: float  # seconds a turn
     start: float  # seconds from the stamp to the first spoke
+    storage: Storage
 
     @property
     def max_range(self) -> float:
@@ -48,10 +65,9 @@ class Scan:
         counts = self.counts
         if short := -len(counts) % factor:
             counts = cv2.copyMakeBorder(counts, 0, short, 0, 0, cv2.BORDER_REPLICATE)
-        size = counts.shape[1], len(counts) // factor
         return replace(
             self,
-            counts=cv2.resize(counts, size, interpolation=cv2.INTER_AREA),
+            counts=_means(counts.reshape(-1, factor, counts.shape[1])),
             bin_size=self.bin_size * factor,
             first_range=self.first_range + self.bin_size * (factor - 1) / 2,
             missing=None,
@@ -80,3 +96,12 @@ class Scan:
         elif not self.valid.all():
             faults.append("dropped spokes")
         return faults
+
+
+def _means(groups: np.ndarray) -> np.ndarray:
+    """The mean over axis 1, in the same type. Twice as quick as OpenCV's INTER_AREA."""
+    count = groups.shape[1]
+    if groups.dtype == np.uint8 and count <= 257:  # the sums fit 16 bits
+        return cv2.convertScaleAbs(groups.sum(1, np.uint16), alpha=1 / count)
+    means = np.einsum("g,rgc->rc", np.full(count, 1 / count, np.float32), groups)
+    return means if groups.dtype.kind == "f" else np.rint(means).astype(groups.dtype)

@@ -1,11 +1,10 @@
-"""The sensors' layouts: from an image as a source stores it to a `Scan`, and back."""
+"""The sensors' layouts: from an image as a source stores it to a `Scan`."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import cv2
 import numpy as np
-from pydantic import Field
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech import spoke_metadata
@@ -14,45 +13,15 @@ from radar_despeckle.navtech.recognition import (
     RADIATE_BINS,
     contradicts_radiate,
     near_nominal,
-    recognise,
+    origin_of,
 )
-from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.scan import Scan, Storage
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.spoke_metadata import Metadata
 from radar_despeckle.pixels import as_grey, type_scale
-from radar_despeckle.settings import Settings
 
-SensorName = Literal["radiate", "oxford", "boreas", "mulran", "navtech", "image"]
 BOREAS_UPGRADE_TIME, BOREAS_UPGRADED_BIN_SIZE = 1632182400, 0.04381
 _STAMP_POSITIONS = {"start": 0.0, "middle": 0.5, "end": 1.0}
-
-
-class SensorSettings(Settings):
-    sensor: SensorName = Field(
-        default="radiate",
-        description="Where the scans come from; navtech is a live driver, image is not polar.",
-    )
-    range_resolution: float = Field(
-        default=0.0,
-        ge=0,
-        le=100,
-        description="Metres a range bin. 0 takes the data set's; navtech needs a value.",
-    )
-    range_offset: float = Field(
-        default=0.0, ge=-1000, le=1000, description="Metres added to the sensor's own ranges."
-    )
-    azimuth_axis: Literal["auto", "rows", "columns"] = Field(
-        default="auto",
-        description="Which axis is azimuth. For navtech, auto takes the one about 400 long.",
-    )
-    clockwise: bool = Field(default=True, description="The radar turns clockwise, seen from above.")
-    full_scale: float = Field(
-        default=0.0, ge=0, le=1e30, description="The value of white. 0 takes the pixel type's."
-    )
-    scan_period: float = Field(
-        default=0.25, gt=0, le=10, description="Seconds a turn, for scans without row times."
-    )
-    stamp_position: Literal["auto", "start", "middle", "end"] = Field(
-        default="auto", description="The moment of the turn that a scan's stamp gives."
-    )
 
 
 @dataclass(frozen=True)
@@ -97,24 +66,22 @@ class Sensor:
 
     def unpack(self, image: np.ndarray) -> Scan:
         image = as_grey(image)
-        records, azimuth_rows = self._arrangement(image)
-        cells = image if records is None else image[:, spoke_metadata.RECORD.itemsize :]
-        counts, missing = _finite(cells)
+        metadata, azimuth_rows = self._arrangement(image)
+        storage = Storage(image, azimuth_rows, spoke_metadata.RECORD.itemsize if metadata else 0)
+        counts, missing = _finite(image[:, storage.metadata_columns :])
         counts = cv2.transpose(counts) if azimuth_rows else np.ascontiguousarray(counts)
         spokes = counts.shape[1]
         valid = _any_by_column(counts) if self.is_polar else np.ones(spokes, bool)
         bearings, period = (np.arange(spokes) + 0.5) / spokes, self.settings.scan_period
         bin_size = self._layout.bin_size
-        if records is not None:
-            written = spoke_metadata.is_written(records)
-            valid &= written
+        if metadata:
+            valid &= metadata.written
             if self._layout.flags_validity:
-                valid &= records["flag"] == spoke_metadata.VALID
-            times = spoke_metadata.seconds(records[written])
-            bearings = _encoder_bearings(records, written)
-            period = float(np.ptp(times) / np.ptp(bearings[written]))
+                valid &= metadata.records["flag"] == spoke_metadata.VALID
+            bearings = metadata.bearings()
+            period = metadata.seconds_spanned() / float(np.ptp(bearings[metadata.written]))
             period = period if 0.01 < period < 10 else self.settings.scan_period
-            if self.name == "boreas" and np.median(times) > BOREAS_UPGRADE_TIME:
+            if self.name == "boreas" and metadata.unix_time > BOREAS_UPGRADE_TIME:
                 bin_size = BOREAS_UPGRADED_BIN_SIZE
         bin_size = self.settings.range_resolution or bin_size
         offset = self._layout.range_offset + self.settings.range_offset
@@ -125,37 +92,29 @@ class Sensor:
             bin_size=bin_size,
             first_range=self._layout.first_bin_centre * bin_size + offset,
             bearings=bearings,
-            evenly_spaced=records is None,
+            evenly_spaced=metadata is None,
             clockwise=self.settings.clockwise,
             valid=valid,
             missing=missing.T if azimuth_rows and missing is not None else missing,
             period=period,
             start=-period
             * _STAMP_POSITIONS.get(stamp, _STAMP_POSITIONS[self._layout.stamp_position]),
+            storage=storage,
         )
 
-    def pack(self, counts: np.ndarray, like: np.ndarray) -> np.ndarray:
-        """Range x azimuth `counts` in the layout of the image `like`, behind its metadata."""
-        like = as_grey(like)
-        records, azimuth_rows = self._arrangement(like)
-        cells = cv2.transpose(counts) if azimuth_rows else counts
-        if records is not None:
-            cells = np.hstack([like[:, : spoke_metadata.RECORD.itemsize], cells])
-        return cells.astype(like.dtype, copy=False)
-
-    def _arrangement(self, image: np.ndarray) -> tuple[np.ndarray | None, bool]:
+    def _arrangement(self, image: np.ndarray) -> tuple[Metadata | None, bool]:
         """The rows' metadata if there is any, and whether rows are azimuths."""
         if not self.is_polar:
             return None, False
         rows, columns = image.shape
-        records = spoke_metadata.read_metadata(image)
-        origin = None if records is None else recognise(image)
+        metadata = spoke_metadata.read_metadata(image)
         chosen = self.settings.range_resolution > 0
-        if records is not None:
+        if metadata:
+            origin = origin_of(metadata, columns)
             if self._layout.metadata == "never" or origin not in (None, self.name) and not chosen:
                 advice = f"set sensor to {origin or 'the one that made it'}"
                 raise RadarError(f"this {rows} x {columns} scan is not from {self.name}: {advice}")
-            return records, True
+            return metadata, True
         if self._layout.metadata == "always":
             if not image.any() and columns > spoke_metadata.RECORD.itemsize:
                 return None, True  # blank, metadata and all
@@ -208,13 +167,3 @@ def _any_by_column(counts: np.ndarray) -> np.ndarray:
     found = np.asarray(counts[::64].any(axis=0))
     found[~found] = counts[:, ~found].any(axis=0)
     return found
-
-
-def _encoder_bearings(records: np.ndarray, written: np.ndarray) -> np.ndarray:
-    turns = records["encoder"][written] / spoke_metadata.ENCODER_STEPS
-    steps = np.diff(turns)
-    # A fall of over half a turn passes zero; a smaller one is jitter.
-    turns = np.maximum.accumulate(turns + np.append(0, np.cumsum(steps < -0.5)))
-    if not 0 < np.ptp(turns) < 1.1:
-        raise RadarError("the rows' encoder angles do not advance through one turn")
-    return np.interp(np.arange(len(records)), np.flatnonzero(written), turns)

@@ -43,11 +43,11 @@ class UnfoldingTail(nn.Sequential):
         self.fold = fold
 
     def forward(self, features: Tensor) -> Tensor:
-        weight, bias = self.get_parameter("0.weight"), self.get_parameter("0.bias")
-        weight, side = weight.unflatten(0, (self.fold, self.fold)), 2 * self.fold
+        block, side = (self.fold, self.fold), 2 * self.fold
+        weight = self.get_parameter("0.weight").unflatten(0, block)
         weight = torch.cat([pad(weight, (0, 1)), pad(weight, (1, 0))], 1)
         weight = torch.cat([pad(weight, (0, 0, 0, 1)), pad(weight, (0, 0, 1, 0))])
-        bias = bias.view(self.fold, self.fold).repeat(2, 2)
+        bias = self.get_parameter("0.bias").view(block).repeat(2, 2)
         blocks = conv2d(features, weight.flatten(0, 1), bias.flatten(), stride=2, padding=1)
         blocks = blocks.permute(0, 2, 3, 1).unflatten(3, (side, side)).transpose(2, 3)
         return blocks.flatten(3, 4).flatten(1, 2)[:, None]

@@ -1,4 +1,4 @@
-"""Runs a network on one float32 image, in the fastest way that its device has."""
+"""Runs a function of a batch of one, such as a network, in the fastest way that its device has."""
 
 import logging
 import threading
@@ -13,6 +13,8 @@ from radar_despeckle.networks.layers import Network
 
 Forward = Callable[[Tensor], Tensor]
 log = logging.getLogger(__name__)
+# Callers share buffers, and nothing may synchronise the device while any graph is being captured.
+_cuda_lock = threading.Lock()
 
 
 def choose_device(name: str) -> torch.device:
@@ -32,9 +34,6 @@ class CpuRuntime:
 
     def __init__(self, forward: Forward) -> None:
         self._forward = forward
-        # glibc hands freed feature maps back to the kernel, and each scan then faults them in
-        # again, which doubles its time. Once it has seen a block this large freed, it keeps them.
-        np.empty(31 * 2**20, np.uint8)
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
@@ -49,29 +48,27 @@ class CudaRuntime:
 
     def __init__(self, forward: Forward, device: torch.device) -> None:
         self._forward, self._device = forward, device
-        self._lock = threading.Lock()  # callers share the buffers
-        self._shape: tuple[int, ...] = ()
+        self._last: tuple[object, ...] = ()
         self._graph: _Graph | None = None
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        with self._lock, torch.cuda.device(self._device):
-            repeated, self._shape = image.shape == self._shape, image.shape
-            if self._graph is None or self._graph.shape != image.shape:
+        with _cuda_lock, torch.cuda.device(self._device):
+            kind = image.shape, image.dtype
+            repeated, self._last = kind == self._last, kind
+            if self._graph is None or self._graph.kind != kind:
+                batch = torch.from_numpy(image)[None, None].cuda()
                 if not repeated:
-                    batch = torch.from_numpy(image)[None, None].cuda()
                     return self._forward(batch)[0, 0].cpu().numpy()
                 self._graph = None  # free the old graph's memory first
-                self._graph = _Graph(self._forward, image.shape)
+                self._graph = _Graph(self._forward, batch, kind)
             return self._graph(image)
 
 
 class _Graph:
-    def __init__(self, forward: Forward, shape: tuple[int, ...]) -> None:
-        self.shape = shape
+    def __init__(self, forward: Forward, batch: Tensor, kind: tuple[object, ...]) -> None:
+        self.kind, self._input = kind, batch
         self._forward = forward  # the graph points into its weights
-        self._host = torch.empty(shape, dtype=torch.float32, pin_memory=True)
-        self._input = torch.zeros(1, 1, *shape, dtype=torch.float32, device="cuda")
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):  # cuDNN and cuBLAS must set up before the capture
@@ -81,21 +78,31 @@ class _Graph:
         self._graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
             self._output = forward(self._input)
+        self._sent, self._received = (
+            torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
+            for tensor in (self._input, self._output)
+        )
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        self._host.numpy()[:] = image
-        self._input[0, 0].copy_(self._host, non_blocking=True)
+        self._sent.numpy()[0, 0] = image
+        self._input.copy_(self._sent, non_blocking=True)
         self._graph.replay()
-        self._host.copy_(self._output[0, 0], non_blocking=True)
+        self._received.copy_(self._output, non_blocking=True)
         torch.cuda.current_stream().synchronize()
-        return self._host.numpy().copy()
+        return self._received.numpy()[0, 0].copy()
+
+
+def runtime_for(forward: Forward, device: torch.device) -> CpuRuntime | CudaRuntime:
+    return CudaRuntime(forward, device) if device.type == "cuda" else CpuRuntime(forward)
 
 
 def make_runtime(
-    network: Network, forward: Forward, device: torch.device, reduced: bool
+    network: Network, forward: Forward, device: torch.device, reduced: bool, fused: bool = False
 ) -> CpuRuntime | CudaRuntime:
-    """Move `network` to `device`, and return what runs its method `forward` there."""
-    on_cuda = device.type == "cuda"
-    dtype = torch.float16 if on_cuda and reduced else torch.float32
+    """Move `network` to `device`, and return what runs its method `forward` there.
+
+    `fused` makes a few kernels of the many small ones in the attention blocks and the prior.
+    """
+    dtype = torch.float16 if device.type == "cuda" and reduced else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return CudaRuntime(forward, device) if on_cuda else CpuRuntime(forward)
+    return runtime_for(torch.compile(forward, dynamic=False) if fused else forward, device)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 
 from radar_despeckle import topics
+from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.nodes.messages import cloud_message
 from radar_despeckle.nodes.qos import MatchingSubscription
 from radar_despeckle.nodes.runner import run
@@ -23,7 +23,7 @@ class DetectorNode(ScanNode[DetectorNodeSettings]):
         )
 
     def configure(self, settings: DetectorNodeSettings) -> None:
-        self._detect = Detector(**settings.only(DetectorSettings))
+        self._detector = Detector(**settings.only(DetectorSettings))
 
     def subscribe(
         self, settings: DetectorNodeSettings, callback: Callable[[bytes], None]
@@ -32,11 +32,11 @@ class DetectorNode(ScanNode[DetectorNodeSettings]):
             return super().subscribe(settings, callback)
         # Listening makes the despeckler work, so it waits until someone wants detections.
         return MatchingSubscription(
-            self, Image, topics.DESPECKLED_POLAR, callback, wanted=self.wants, poll_seconds=0.1
+            self, Image, topics.DESPECKLED_POLAR, callback, wanted=self.wants, poll_seconds=0.25
         )
 
-    def process(self, image: np.ndarray, header: Header) -> None:
-        points = self._detect(image, self.twist(header))
+    def process(self, scan: Scan, header: Header) -> None:
+        points = self._detector.process(scan, self.twist(header))
         self.outputs[topics.DETECTIONS].publish(cloud_message(points, header))
 
 

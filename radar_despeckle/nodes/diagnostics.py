@@ -7,9 +7,9 @@ from collections import Counter, deque
 from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.node import Node
 
-from radar_despeckle.nodes.qos import steady_timer
+from radar_despeckle.nodes.parameters import SettingsNode
+from radar_despeckle.nodes.poll import Poll
 
 _SHOW_SECONDS = 3.0  # how long a problem stays in the status
 _REPEAT_SECONDS = 10.0  # how soon the same problem is logged again
@@ -24,7 +24,7 @@ class Health:
 
     def __init__(
         self,
-        node: Node,
+        node: SettingsNode,
         counters: tuple[str, ...],
         silence: Callable[[], str],
         details: Callable[[], dict[str, object]],
@@ -37,7 +37,7 @@ class Health:
         self._logged: dict[str, float] = {}
         self._silent_reports = 0
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        steady_timer(node, 1.0, self._publish)
+        Poll(node, 1.0, self._publish)
 
     def count(self, counter: str, amount: int = 1) -> None:
         with self._lock:
@@ -76,6 +76,8 @@ class Health:
             self._node.get_logger().warning(silence)
         with self._lock:
             self._problems = {p: v for p, v in self._problems.items() if v[0] > now - _SHOW_SECONDS}
+            if not self._publisher.get_subscription_count():
+                return
             level = max(
                 (level for _, level in self._problems.values()), default=DiagnosticStatus.OK
             )

@@ -4,7 +4,6 @@ import threading
 import time
 from typing import Any
 
-from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from radar_despeckle.errors import RadarError
@@ -13,17 +12,19 @@ from radar_despeckle.navtech.motion import Twist
 from radar_despeckle.navtech.twist_history import MountSettings, TwistHistory
 from radar_despeckle.nodes.diagnostics import Health
 from radar_despeckle.nodes.messages import message_class
-from radar_despeckle.nodes.qos import checked_topic, steady_timer
+from radar_despeckle.nodes.parameters import SettingsNode
+from radar_despeckle.nodes.poll import Poll
+from radar_despeckle.nodes.qos import checked_topic
 
 
 class MotionInput:
-    def __init__(self, node: Node, topic: str, health: Health) -> None:
+    def __init__(self, node: SettingsNode, topic: str, health: Health) -> None:
         self._node, self._topic, self._health = node, topic, health
         self._full_name = checked_topic(node, topic)
         self._lock = threading.Lock()
         self._history = TwistHistory(capacity=5000)
         self._stamped = True
-        self._timer = steady_timer(node, 0.1, self._subscribe)
+        self._poll = Poll(node, 0.25, lambda: bool(self._offered_type()), self._subscribe)
 
     def twist_at(self, stamp: int, mount: MountSettings) -> Twist:
         """The radar's twist, or standing still, with a warning, if none is known."""
@@ -35,14 +36,15 @@ class MotionInput:
             )
         return twist or Twist()
 
+    def _offered_type(self) -> str:
+        publishers = self._node.get_publishers_info_by_topic(self._full_name)
+        return next((p.topic_type for p in publishers if p.topic_type in MOTION_TYPES), "")
+
     def _subscribe(self) -> None:
-        for publisher in self._node.get_publishers_info_by_topic(self._full_name):
-            if publisher.topic_type in MOTION_TYPES:
-                qos = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
-                kind = message_class(publisher.topic_type)
-                self._node.create_subscription(kind, self._topic, self._receive, qos)
-                self._timer.cancel()
-                return
+        if kind := self._offered_type():
+            self._poll.stop()
+            qos = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+            self._node.create_subscription(message_class(kind), self._topic, self._receive, qos)
 
     def _receive(self, message: Any) -> None:
         self._stamped = hasattr(message, "header")  # a bare Twist counts from when it arrives

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from radar_despeckle import topics
+from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.nodes.messages import image_message
 from radar_despeckle.nodes.runner import run
 from radar_despeckle.nodes.scan_node import ScanNode
@@ -21,8 +21,8 @@ class NavtechConverterNode(ScanNode[ConverterNodeSettings]):
     def configure(self, settings: ConverterNodeSettings) -> None:
         self._to_cartesian = cartesian_view(**settings.only(CartesianSettings))
 
-    def process(self, image: np.ndarray, header: Header) -> None:
-        cartesian = self._to_cartesian(image, self.twist(header))
+    def process(self, scan: Scan, header: Header) -> None:
+        cartesian = self._to_cartesian.process(scan, self.twist(header))
         self.outputs[topics.CARTESIAN].publish(image_message(cartesian, header))
 
 

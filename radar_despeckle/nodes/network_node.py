@@ -3,22 +3,24 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.nodes.messages import image_message
 from radar_despeckle.nodes.scan_node import ScanNode
 from radar_despeckle.nodes.settings import ConverterNodeSettings
 from radar_despeckle.pipelines.polar_to_cartesian import CartesianSettings, cartesian_view
 
 if TYPE_CHECKING:
-    from radar_despeckle import Despeckler, EdgeMapper
+    from radar_despeckle.pipelines.network_pipeline import NetworkPipeline
 
 S = TypeVar("S", bound=ConverterNodeSettings)
 
 
 class NetworkNode(ScanNode[S]):
+    _pipeline: "NetworkPipeline"
+
     def __init__(
         self, node_name: str, group: type[S], polar: str, cartesian: str, **kwargs: Any
     ) -> None:
@@ -26,19 +28,21 @@ class NetworkNode(ScanNode[S]):
         super().__init__(node_name, group, {polar: Image, cartesian: Image}, **kwargs)
 
     @abstractmethod
-    def build(self, settings: S) -> "Despeckler | EdgeMapper": ...
+    def build(self, settings: S) -> "NetworkPipeline": ...
 
     def configure(self, settings: S) -> None:
         import torch  # takes seconds, in which Ctrl-C must already be handled
 
-        pipeline = self.build(settings)
-        to_cartesian = cartesian_view(**settings.only(CartesianSettings))
+        pipeline = getattr(self, "_pipeline", None)
+        if pipeline is None or settings.only(type(pipeline.settings)) != dict(pipeline.settings):
+            pipeline = self.build(settings)
+        to_cartesian = cartesian_view(**settings.only(CartesianSettings), device=pipeline.device)
         torch.set_num_threads(settings.threads)
         pipeline.warm_up()
         self._pipeline, self._to_cartesian, self.device = pipeline, to_cartesian, pipeline.device
 
-    def process(self, image: np.ndarray, header: Header) -> None:
-        polar = self._pipeline(image)
+    def process(self, scan: Scan, header: Header) -> None:
+        polar = self._pipeline.process(scan)
         if self.wants(self._polar):
             self.outputs[self._polar].publish(image_message(polar, header))
         if self.wants(self._cartesian):

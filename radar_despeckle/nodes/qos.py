@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -15,15 +14,12 @@ from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.validate_topic_name import validate_topic_name
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.nodes.parameters import SettingsNode
+from radar_despeckle.nodes.poll import Poll
 
 _RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
 _TWIN_SECONDS = 2.0
 _MATCHING_SECONDS = 3.0  # an old subscription stays until its successor has surely matched
-
-
-def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
-    """A timer that runs though simulated time stands still."""
-    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def checked_topic(node: Node, topic: str) -> str:
@@ -51,7 +47,7 @@ class MatchingSubscription:
 
     def __init__(
         self,
-        node: Node,
+        node: SettingsNode,
         kind: type,
         topic: str,
         callback: Callable[[bytes], None],
@@ -65,31 +61,36 @@ class MatchingSubscription:
         self._subscriptions: dict[ReliabilityPolicy, Any] = {}
         self._awaiting_twin: deque[tuple[float, ReliabilityPolicy, int]] = deque(maxlen=depth)
         self._last_added = 0.0
-        self._timer = steady_timer(node, poll_seconds, self._match_publishers)
-        self._starter = node.create_guard_condition(self._match_publishers)
-        self._starter.trigger()
+        self._poll = Poll(node, poll_seconds, self._mismatched, self._match_publishers)
 
     @property
     def reliability(self) -> str:
-        return " and ".join(sorted(way.name.lower() for way in self._subscriptions)) or "none"
+        return " and ".join(sorted(way.name.lower() for way in [*self._subscriptions])) or "none"
 
     def destroy(self) -> None:
+        self._poll.stop()
         self._wanted = lambda: False
         self._match_publishers()
-        self._node.destroy_timer(self._timer)
-        self._node.destroy_guard_condition(self._starter)
+
+    def _needed(self) -> set[ReliabilityPolicy]:
+        if not self._wanted():
+            return set()
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        ways = offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
+        present = set(self._subscriptions)
+        settled = ways <= present and time.monotonic() > self._last_added + _MATCHING_SECONDS
+        return ways if settled else ways | present
+
+    def _mismatched(self) -> bool:
+        return self._needed() != set(self._subscriptions)
 
     def _match_publishers(self) -> None:
-        ways = set()
-        if self._wanted():
-            publishers = self._node.get_publishers_info_by_topic(self.topic)
-            offered = {publisher.qos_profile.reliability for publisher in publishers}
-            ways = offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
-        for way in ways:
+        needed = self._needed()
+        for way in needed:
             self._listen(way)
-        if not ways or time.monotonic() > self._last_added + _MATCHING_SECONDS:
-            for way in set(self._subscriptions) - ways:
-                self._node.destroy_subscription(self._subscriptions.pop(way))
+        for way in set(self._subscriptions) - needed:
+            self._node.destroy_subscription(self._subscriptions.pop(way))
 
     def _listen(self, way: ReliabilityPolicy) -> None:
         if way not in self._subscriptions:

@@ -3,8 +3,8 @@
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.metadata import version
 from pathlib import Path
 
@@ -33,9 +33,9 @@ def use_large_image_profile() -> None:
 def run(*factories: Callable[[], SettingsNode]) -> None:
     """Make the nodes, and spin them until a signal comes or all are finished."""
     # A signal only sets a flag, so callbacks and clean-up always end with a live context.
-    stop = threading.Event()
+    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda caught, _: signals.append(caught))
     use_large_image_profile()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -46,8 +46,7 @@ def run(*factories: Callable[[], SettingsNode]) -> None:
         for factory in factories:
             nodes.append(factory())
             executor.add_node(nodes[-1])
-        while not (stop.is_set() or all(node.finished() for node in nodes)):
-            executor.spin_once(timeout_sec=0.5)
+        _spin(executor, until=lambda: bool(signals) or all(node.finished() for node in nodes))
     except (RadarError, OSError) as error:
         get_logger("radar_despeckle").fatal(one_line(error))
         sys.exit(1)
@@ -56,3 +55,22 @@ def run(*factories: Callable[[], SettingsNode]) -> None:
             node.destroy_node()
         executor.shutdown()
         rclpy.try_shutdown()
+
+
+def _spin(executor: SingleThreadedExecutor, until: Callable[[], bool]) -> None:
+    """On another thread, so that looking for a signal does not wake an idle executor."""
+    over, alarm = False, executor.get_nodes()[0].create_guard_condition(lambda: None)
+
+    def spin() -> None:
+        while not over:
+            executor.spin_once()
+
+    with ThreadPoolExecutor(1, "executor") as thread:
+        spinning = thread.submit(spin)
+        try:
+            while not (until() or wait([spinning], 0.5).done):
+                pass
+        finally:
+            over = True
+            alarm.trigger()
+    spinning.result()

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import cv2
-import numpy as np
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
@@ -18,6 +17,7 @@ from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.message_fields import decode_image, header_stamp
 from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.nodes.diagnostics import Health
 from radar_despeckle.nodes.motion_input import MotionInput
@@ -65,7 +65,7 @@ class ScanNode(SettingsNode[S], ABC):
         """Build and warm up the pipelines, replacing the old ones only once that has worked."""
 
     @abstractmethod
-    def process(self, image: np.ndarray, header: Header) -> None:
+    def process(self, scan: Scan, header: Header) -> None:
         """Publish what is wanted for one scan."""
 
     def subscribe(self, settings: S, callback: Callable[[bytes], None]) -> MatchingSubscription:
@@ -127,9 +127,9 @@ class ScanNode(SettingsNode[S], ABC):
             arrival, data = self._waiting.popleft()
         try:
             message = deserialize_message(data, Image)
-            image = decode_image(message)
-            self._note_faults(image, header_stamp(message.header))
-            self.process(image, message.header)
+            scan = self._sensor.unpack(decode_image(message))
+            self._note_faults(scan, header_stamp(message.header))
+            self.process(scan, message.header)
         except RadarError as error:
             self._fail(str(error))
         except Exception as error:  # such as a device out of memory: the next scan may well work
@@ -138,8 +138,8 @@ class ScanNode(SettingsNode[S], ABC):
             self.health.count("published")
             self.health.time(arrival)
 
-    def _note_faults(self, image: np.ndarray, stamp: int) -> None:
-        faults = self._sensor.unpack(image).faults()
+    def _note_faults(self, scan: Scan, stamp: int) -> None:
+        faults = scan.faults()
         if stamp < self._last_stamp:
             faults.append("stamp went backwards")
         self._last_stamp = stamp

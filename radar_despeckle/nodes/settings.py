@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from radar_despeckle import topics
-from radar_despeckle.navtech.sensors import SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
 from radar_despeckle.navtech.twist_history import MountSettings
 from radar_despeckle.pipelines.detector import DetectorSettings
 from radar_despeckle.pipelines.network_settings import (

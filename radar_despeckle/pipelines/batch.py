@@ -57,7 +57,7 @@ class Batch:
             "job": job,
             "input": str(self.recording.path.resolve()),
             **self.recording.choices(),
-            **self.settings.model_dump(exclude={"device", "precision"}),
+            **self.settings.model_dump(exclude={"device", "precision", "fuse_kernels"}),
         }
         return Journal(folder, run, self.resume)
 

@@ -7,7 +7,9 @@ from pydantic import Field
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.detection import cfar, k_strongest
 from radar_despeckle.navtech.motion import Twist, locate
-from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.sensors import Sensor
 
 # In counts, by method and by whether the scan is despeckled.
 DEFAULT_THRESHOLDS = {
@@ -57,10 +59,13 @@ class Detector:
 
     def __call__(self, image: np.ndarray, twist: Sequence[float] = Twist()) -> np.ndarray:
         """`twist` is the radar's (forward, left, yaw rate); its smear is taken out."""
+        return self.process(self.sensor.unpack(image), twist)
+
+    def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
+        """The result for a scan that is already unpacked."""
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to place detections in")
         settings = self.settings
-        scan = self.sensor.unpack(image)
         scan = scan.filled().coarsened(scan.oversampling)
         ranges = scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
         wanted = (ranges >= settings.min_detection_range) & (
@@ -68,7 +73,7 @@ class Detector:
         )
         counts = scan.counts * 255
         found = self._detect(counts, wanted[:, None] & scan.valid, scan.bin_size)
-        bins, spokes = np.nonzero(found)
+        bins, spokes = np.divmod(np.flatnonzero(found), found.shape[1])
         x, y = locate(scan, ranges[bins], scan.bearings[spokes], Twist(*twist).checked())
         return np.column_stack([x, y, np.zeros_like(x), counts[bins, spokes]]).astype(np.float32)
 

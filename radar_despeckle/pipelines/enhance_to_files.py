@@ -13,7 +13,7 @@ from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.images import is_image, write_image
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.records import Frame
-from radar_despeckle.navtech.sensors import SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
 from radar_despeckle.pipelines.batch import Batch, progress
 from radar_despeckle.pipelines.enhancer import EnhanceSettings, Products
 from radar_despeckle.pipelines.polar_to_cartesian import PolarToCartesian

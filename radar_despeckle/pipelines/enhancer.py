@@ -11,7 +11,8 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.records import Frame, Recording
 from radar_despeckle.navtech.motion import Twist
-from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.navtech.twist_history import MountSettings, TwistHistory
 from radar_despeckle.pipelines.detector import Detector
 from radar_despeckle.pipelines.network_settings import (
@@ -36,12 +37,13 @@ class EnhanceSettings(MountSettings, CartesianSettings, EdgeSettings, Despeckler
 class Enhancer:
     def __init__(self, recording: Recording, settings: EnhanceSettings, edges: bool) -> None:
         self.settings, self.sensor = settings, Sensor(settings)
-        self.to_cartesian = cartesian_view(**settings.only(CartesianSettings))
         self.detector = Detector(**settings.only(SensorSettings))
         self.despeckler = radar_despeckle.Despeckler(**settings.only(DespecklerSettings))
+        device = {"device": self.despeckler.device}
+        self.to_cartesian = cartesian_view(**settings.only(CartesianSettings), **device)
         if edges:
             self.edge_mapper = radar_despeckle.EdgeMapper(
-                **settings.only(NetworkSettings) | {"device": self.despeckler.device},
+                **settings.only(NetworkSettings) | device,
                 **settings.only(EdgeSettings),
                 model=settings.edge_model,
             )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from radar_despeckle.navtech.sensors import SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
 from radar_despeckle.settings import Settings
 
 
@@ -16,6 +16,10 @@ class NetworkSettings(SensorSettings):
     )
     precision: Literal["auto", "fp32"] = Field(
         default="auto", description="auto uses 16-bit floats where the device is faster with them."
+    )
+    fuse_kernels: bool = Field(
+        default=False,
+        description="Compile the networks for each scan size. Slow to start, and needs a compiler.",
     )
 
 

@@ -5,11 +5,13 @@ import numpy as np
 from pydantic import Field
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.cartesian import Grid, to_cartesian
+from radar_despeckle.navtech.cartesian import Geometry, Grid, draw, quarters_of
 from radar_despeckle.navtech.motion import Twist
-from radar_despeckle.navtech.rectify import rectify
+from radar_despeckle.navtech.rectify import even_spokes
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.pipelines.network_settings import NetworkSettings
 from radar_despeckle.pixels import as_grey
 
 MAX_SIZE, MAX_AUTOMATIC_SIZE = 5760, 4096
@@ -36,23 +38,33 @@ class CartesianSettings(RangeSettings):
 class PolarToCartesian:
     """A polar scan as a square bird's-eye image of the same pixel type, with forward up.
 
-    Takes the keywords of `CartesianSettings`.
+    Takes the keywords of `CartesianSettings`. Only a `device` other than `cpu` imports torch.
     """
 
-    def __init__(self, sensor: str = "radiate", **settings: Any) -> None:
+    def __init__(self, sensor: str = "radiate", device: str = "cpu", **settings: Any) -> None:
         self.settings = CartesianSettings.of(sensor=sensor, **settings)
         self.sensor = Sensor(self.settings)
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to convert")
+        self._draw: Callable[[np.ndarray, Geometry], np.ndarray] = draw
+        if device != "cpu":
+            from radar_despeckle.pipelines.device_remap import remap_on
+
+            self._draw = remap_on(NetworkSettings(device=str(device)).device)
 
     def __call__(self, image: np.ndarray, twist: Sequence[float] = Twist()) -> np.ndarray:
         """`twist` is the radar's (forward, left, yaw rate); its smear is taken out."""
-        scan = self.sensor.unpack(image)
+        return self.process(self.sensor.unpack(image), twist)
+
+    def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
+        """The result for a scan that is already unpacked."""
         grid = self._grid(scan)
         bins_a_pixel = int(grid.resolution / scan.bin_size + 1e-6)
         scan = scan.coarsened(min(max(bins_a_pixel, 1), len(scan.counts)))
-        cartesian = to_cartesian(rectify(scan, Twist(*twist).checked()), grid)
-        return cartesian.astype(np.asarray(image).dtype.newbyteorder("="), copy=False)
+        spokes = even_spokes(scan, Twist(*twist).checked())
+        geometry = Geometry(len(spokes), len(scan.counts), scan.bin_size, scan.first_range, grid)
+        cartesian = self._draw(quarters_of(spokes, scan.clockwise), geometry)
+        return cartesian.astype(scan.storage.image.dtype, copy=False)
 
     def grid(self, image: np.ndarray) -> Grid:
         """The size and the metres a pixel of the image that this scan becomes."""
@@ -74,8 +86,14 @@ class PolarToCartesian:
         return Grid(size, resolution, self.settings.min_range)
 
 
-def cartesian_view(**settings: Any) -> Callable[[np.ndarray, Twist], np.ndarray]:
+class _Unconverted:
+    def __call__(self, image: np.ndarray, twist: Sequence[float]) -> np.ndarray:
+        return as_grey(image)
+
+    def process(self, scan: Scan, twist: Sequence[float]) -> np.ndarray:
+        return scan.storage.image
+
+
+def cartesian_view(**settings: Any) -> PolarToCartesian | _Unconverted:
     """`PolarToCartesian`, or for the sensor `image`, which is Cartesian already, no conversion."""
-    if settings["sensor"] == "image":
-        return lambda image, _: as_grey(image)
-    return PolarToCartesian(**settings)
+    return _Unconverted() if settings["sensor"] == "image" else PolarToCartesian(**settings)

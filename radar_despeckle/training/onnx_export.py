@@ -16,7 +16,7 @@ from radar_despeckle.networks.layers import Network
 from radar_despeckle.networks.model_files import NETWORKS, load_model
 from radar_despeckle.networks.runtime import Forward
 from radar_despeckle.pipelines.network_settings import NetworkSettings
-from radar_despeckle.pipelines.scan_network import AZIMUTH_OVERLAP, ScanNetwork
+from radar_despeckle.pipelines.padded_network import AZIMUTH_OVERLAP, PaddedNetwork
 from radar_despeckle.pixels import check_size
 from radar_despeckle.training.export_settings import ExportSettings
 from radar_despeckle.training.speckle import in_eight_bits, speckle
@@ -68,7 +68,7 @@ def export_onnx(model: str, output: Path, settings: ExportSettings) -> float:
     probe = _probe(settings.rows, settings.columns)
     graph = _graph(_WholeImage(network, settings, wraps).eval(), probe, list(outputs))
     on_cpu = NetworkSettings(device="cpu", precision="fp32")
-    ours = [ScanNetwork(network, forward, on_cpu, wraps)(probe) for forward in outputs.values()]
+    ours = [PaddedNetwork(network, forward, on_cpu, wraps)(probe) for forward in outputs.values()]
     difference = float(abs(np.array(_run(graph, probe))[:, 0, 0] - ours).max())
     if not difference < TOLERANCE:
         raise RadarError(f"ONNX Runtime's result differs from ours by {difference:.2g}")

@@ -12,7 +12,8 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import check_output
 from radar_despeckle.formats.images import is_image, write_image
 from radar_despeckle.formats.records import Recording
-from radar_despeckle.navtech.sensors import Sensor, SensorSettings
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.training.comparison import Comparison
 from radar_despeckle.training.evaluation_settings import SpeckleSettings
 

@@ -1,30 +1,24 @@
-"""What the despeckler and the edge mapper share: a network that runs on scans of any size."""
+"""A network that runs on images of any size, and round the whole turn of a scan."""
 
 import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.networks.layers import Network
-from radar_despeckle.networks.model_files import load_model
 from radar_despeckle.networks.runtime import Forward, choose_device, make_runtime
 from radar_despeckle.pipelines.network_settings import NetworkSettings
 
 AZIMUTH_OVERLAP = 16  # spokes wrapped round each side, so that azimuth 0 leaves no seam
 
 
-def model_for(sensor: Sensor, model: str, family: str) -> Network:
-    """`model`, or if that is empty the bundled one of `family` that suits the sensor."""
-    return load_model(model or (f"{family}-navtech" if sensor.is_polar else family))
-
-
-class ScanNetwork:
+class PaddedNetwork:
     def __init__(
         self, network: Network, forward: Forward, settings: NetworkSettings, wraps: bool
     ) -> None:
         device = choose_device(settings.device)
         self.device = str(device)
-        self._run = make_runtime(network, forward, device, reduced=settings.precision == "auto")
+        reduced = settings.precision == "auto"
+        self._run = make_runtime(network, forward, device, reduced, settings.fuse_kernels)
         self._stride, self._wraps = network.stride, wraps
 
     def warm_up(self, shape: tuple[int, int]) -> None:
