@@ -18,8 +18,8 @@ from std_msgs.msg import Header
 from timing import median_seconds, print_header, print_row, sample_scan
 
 from radar_despeckle import Despeckler, EdgeMapper, PolarToCartesian, topics
-from radar_despeckle.nodes.demo import demo_node, node_process, spin_until
 from radar_despeckle.nodes.messages import image_message
+from radar_despeckle.nodes.processes import demo_node, node_process, spin_until
 
 SCANS, STARTUP_SECONDS = 100, 60
 OUTPUTS = topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN

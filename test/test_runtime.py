@@ -1,13 +1,21 @@
+import os
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
-from layouts import simulated_scan
+from layouts import save, simulated_scan
 
 from radar_despeckle import Despeckler, EdgeMapper
+from radar_despeckle.navtech.cartesian import Geometry, Grid, draw, quarters_of
 from radar_despeckle.networks.model_files import load_model
 from radar_despeckle.networks.runtime import make_runtime
+from radar_despeckle.pipelines.device_remap import DeviceRemap
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
 # The model, its method, and output counts for each unit of that method's result.
 CASES = [("spnet-navtech", "forward", 255), ("dggnet-navtech", "edges", 3 * 255)]
 
@@ -22,7 +30,7 @@ def plain(model, method, image, dtype=torch.float32):
     return getattr(network, method)(torch.from_numpy(image)[None, None])[0, 0].numpy()
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("model", "method", "counts"), CASES)
 def test_tuned_paths_stay_within_two_counts_of_plain_fp32(device, model, method, counts):
     network = load_model(model)
@@ -56,3 +64,50 @@ def test_auto_logs_its_choice(pipeline, caplog):
     with caplog.at_level("INFO", "radar_despeckle"):
         assert pipeline(device="auto").device == expected
     assert f"using {expected}" in caplog.text
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("size", [300, 301])
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(257), np.float32(1 / 255)])
+def test_the_device_draws_what_opencv_draws(device, size, scale):
+    remap = DeviceRemap(torch.device(device))
+    for index, min_range in enumerate((0.0, 0.0, 0.0, 4.0)):  # on CUDA: eager, captured, replayed
+        geometry = Geometry(400, 576, 0.17, 0.085, Grid(size, 0.7, min_range))
+        quarters = quarters_of(simulated_scan(index).T.astype(scale.dtype) * scale, clockwise=True)
+        ours, theirs = remap(quarters, geometry), draw(quarters, geometry)
+        assert ours.dtype == theirs.dtype
+        counts = abs(ours.astype(float) - theirs) / scale
+        assert counts.max() <= 2  # OpenCV 4 interpolates in steps of 1 / 32
+        assert counts.mean() < 0.1
+
+
+@pytest.mark.parametrize(("model", "method", "counts"), CASES)
+def test_each_network_compiles_as_one_graph(model, method, counts):
+    forward = torch.compile(getattr(load_model(model), method), backend="eager", fullgraph=True)
+    image = values()[:64, :64]
+    with torch.no_grad():
+        result = forward(torch.from_numpy(image)[None, None])[0, 0].numpy()
+    assert abs(result - plain(model, method, image)).max() * counts < 0.01
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
+@pytest.mark.parametrize("device", DEVICES)
+def test_fused_kernels_give_the_same_scan(device):
+    scan, fused = simulated_scan(), Despeckler(device=device, fuse_kernels=True)
+    fused.warm_up()
+    assert abs(fused(scan).astype(int) - Despeckler(device=device)(scan)).max() <= 1
+
+
+def test_fusing_without_a_compiler_is_one_line(tmp_path):
+    save(tmp_path / "a.png", simulated_scan())
+    words = "despeckle", "a.png", "b.png", "--fuse-kernels", "--device", "cpu"
+    result = subprocess.run(
+        [sys.executable, "-m", "radar_despeckle", *words],
+        cwd=tmp_path,
+        env=os.environ | {"CXX": "absent", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "fuse_kernels" in result.stderr
+    assert "compiler" in result.stderr

@@ -76,8 +76,8 @@ def command(
 
 
 def _map_survey(output: Path) -> None:
+    from radar_despeckle.formats.mosaic_folder import INDEX_NAME, check_replaceable
     from radar_despeckle.nodes.gpr_demo import run_gpr_demo
-    from radar_despeckle.pipelines.mosaic import INDEX_NAME, check_replaceable
 
     check_replaceable(output / "gpr")
     click.echo("Playing a simulated GPR survey through the mosaicker...")

@@ -35,8 +35,9 @@ def command(
     settings = SurveySettings(**values)
     require_gpr_extra()
     from radar_despeckle.formats.gpr import list_lines, read_line
-    from radar_despeckle.pipelines.mosaic import PICTURES_NAME, Mosaic, check_replaceable
-    from radar_despeckle.pipelines.pictures import write_pictures
+    from radar_despeckle.formats.mosaic_folder import PICTURES_NAME, check_replaceable
+    from radar_despeckle.pipelines.mosaic import Mosaic
+    from radar_despeckle.pipelines.mosaic_pictures import write_pictures
     from radar_despeckle.pipelines.survey import build_mosaic, write_mosaic
 
     lines = [read_line(path) for path in list_lines(source)]

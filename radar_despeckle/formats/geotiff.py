@@ -1,11 +1,10 @@
-"""Float GeoTIFFs, and the virtual raster that opens a folder of them as one layer."""
+"""Float GeoTIFFs."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import XMLGenerator
 
 import numpy as np
 import rasterio
@@ -92,12 +91,7 @@ def rewrite_bands(
         layout = {"compress": "deflate", "interleave": "band", "bigtiff": "if_safer"}
         with _writing(output, {**old.meta, **layout}) as new:
             new.update_tags(**old.tags())
-            for name in (
-                "descriptions",
-                "scales",
-                "offsets",
-                "units",
-            ):
+            for name in ("descriptions", "scales", "offsets", "units"):
                 setattr(new, name, getattr(old, name))
             if old.gcps[0]:
                 new.gcps = old.gcps
@@ -131,41 +125,3 @@ def _unplaced_is_fine() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         yield
-
-
-def write_vrt(path: Path, tiles: Mapping[str, Window], crs: CRS, names: Sequence[str]) -> None:
-    """Join tiles, which lie beside `path` on one grid and have a band for each of `names`."""
-    first = next(iter(tiles.values()))
-    cells = np.array([first.to_cells(tile.to_map(0, 0)) for tile in tiles.values()]).round()
-    columns, rows = cells.real.astype(int), cells.imag.astype(int)
-    whole = first.part(
-        rows.min(), columns.min(), np.ptp(rows) + first.rows, np.ptp(columns) + first.columns
-    )
-    with atomic_output(path) as draft, draft.open("w", encoding="utf-8") as file:
-        xml = XMLGenerator(file, "utf-8", short_empty_elements=True)
-
-        def begin(tag: str, **attributes: object) -> None:
-            xml.startElement(tag, {k: str(v) for k, v in attributes.items()})  # type: ignore[arg-type]
-
-        def element(tag: str, text: object = "", **attributes: object) -> None:
-            begin(tag, **attributes)
-            xml.characters(str(text))
-            xml.endElement(tag)
-
-        size = {"xSize": first.columns, "ySize": first.rows}
-        begin("VRTDataset", rasterXSize=whole.columns, rasterYSize=whole.rows)
-        element("SRS", crs.to_wkt())
-        element("GeoTransform", ", ".join(map(str, transform_of(whole))))
-        for band, name in enumerate(names, 1):
-            begin("VRTRasterBand", dataType="Float32", band=band)
-            element("Description", name)
-            element("NoDataValue", "nan")
-            for tile, row, column in zip(tiles, rows, columns, strict=True):
-                begin("SimpleSource")
-                element("SourceFilename", tile, relativeToVRT=1)
-                element("SourceBand", band)
-                element("SrcRect", xOff=0, yOff=0, **size)
-                element("DstRect", xOff=column - columns.min(), yOff=row - rows.min(), **size)
-                xml.endElement("SimpleSource")
-            xml.endElement("VRTRasterBand")
-        xml.endElement("VRTDataset")

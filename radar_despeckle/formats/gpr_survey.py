@@ -65,8 +65,7 @@ class GprSurvey:
 
     def messages(self, codec: Codec) -> Iterator[tuple[Message, int]]:
         """In time order, each with the number of scans that it holds."""
-        geometry = codec.sensor_name(self.start, json.dumps(self.geometry()))
-        yield geometry._replace(topic=_GEOMETRY), 0
+        yield codec.latched_text(topics.GPR_GEOMETRY, self.start, json.dumps(self.geometry())), 0
         start = self.start
         for line in self.lines:
             scans, fixes = (start + np.rint(1e9 * times).astype(np.int64) for times in _times(line))

@@ -1,6 +1,5 @@
 """Scans as image files: a plain folder, and the base of each data set's layout."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.images import list_images, read_image
 from radar_despeckle.formats.records import Frame, Recording
-from radar_despeckle.formats.text import unix_stamp
+from radar_despeckle.formats.text import natural_order, unix_stamp
 
 NOMINAL_PERIOD = 250_000_000
 
@@ -22,7 +21,7 @@ class ImageFolder(Recording):
         super().__init__(path)
         self.folder, self.root = folder, root
         found = [path] if path.is_file() else filter(self.is_scan, list_images(folder))
-        self.scans = sorted(found, key=_natural_order)
+        self.scans = sorted(found, key=natural_order)
         if not self.scans:
             raise RadarError(f"{folder} holds no scans: expected a data set, a bag or image files")
 
@@ -76,7 +75,3 @@ class Dataset(ImageFolder):
     def implied_files(self) -> dict[Path, Path]:
         """Files that the SDK needs beside those Cartesian images, and what each is a copy of."""
         return {}
-
-
-def _natural_order(path: Path) -> list[Any]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split("([0-9]+)", path.name))]

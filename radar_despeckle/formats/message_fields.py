@@ -1,5 +1,6 @@
 """Between arrays and the fields of ROS messages, whether rclpy or rosbags holds them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ MOTION_TYPES = (
     "geometry_msgs/msg/TwistWithCovarianceStamped",
     "geometry_msgs/msg/Twist",
 )
+_NO_FIX = -1  # sensor_msgs/NavSatStatus; -2 only says that the driver did not set it
+_ERROR_OF_STATUS = {0: 3.0, 1: 1.0, 2: 0.02}  # metres: no augmentation, satellite, ground
 _FLOAT32 = 7  # sensor_msgs/PointField
 POINT_FIELDS = [
     {"name": name, "offset": 4 * index, "datatype": _FLOAT32, "count": 1}
@@ -84,6 +87,16 @@ def decode_twist(message: Any) -> Twist:
     while hasattr(message, "twist"):
         message = message.twist
     return Twist(message.linear.x, message.linear.y, message.angular.z)
+
+
+def decode_fix(message: Any) -> tuple[float, float, float]:
+    """A NavSatFix's latitude, NaN if there is no fix, its longitude, and its accuracy in metres."""
+    variance = max(message.position_covariance[0], message.position_covariance[4])
+    accuracy = _ERROR_OF_STATUS.get(message.status.status, math.nan)
+    if message.position_covariance_type and variance > 0:
+        accuracy = math.sqrt(variance)
+    latitude = math.nan if message.status.status == _NO_FIX else message.latitude
+    return latitude, message.longitude, accuracy
 
 
 def _little_endian_bytes(values: np.ndarray) -> np.ndarray:

@@ -1,41 +1,47 @@
-"""Lines, numbers and times in the text files that come with data sets."""
+"""Lines, numbers and times in text files, however they were saved."""
 
-import csv
+import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+import re
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import TypeVar
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.records import Recording
 
-T = TypeVar("T")
+MAX_TEXT_BYTES = 2**28  # a day of NMEA at 20 Hz is about half of this
 LAST_STAMP = 2**31 * 10**9 - 1  # a ROS time's seconds are an int32
 
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped."""
+
+def read_text_lines(path: Path) -> list[str]:
+    """Whatever the line ends. Only ASCII matters here, so an operator's accents need not decode."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from ((n, line.strip()) for n, line in enumerate(file, 1) if line.strip())
-    except UnicodeDecodeError:
-        raise RadarError(f"{path} is not UTF-8 text") from None
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise RadarError(f"{path} is past the limit of {MAX_TEXT_BYTES // 2**20} MB of text")
+        data = path.read_bytes()
     except OSError as error:
         raise RadarError(f"cannot read {path}: {error.strerror}") from None
+    return re.split(r"\r*\n|\r", data.decode(json.detect_encoding(data), errors="replace"))
 
 
-def numbers(fields: Iterable[str]) -> list[float]:
-    values = [float(field) for field in fields]
-    if not all(map(math.isfinite, values)):
-        raise ValueError("a number is not finite")
-    return values
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped of spaces."""
+    return [(n, line.strip(" ")) for n, line in enumerate(read_text_lines(path), 1) if line.strip()]
+
+
+def parse_number(text: str) -> float:
+    """A finite number with a decimal point or comma, or ValueError."""
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+        raise ValueError(f"{text[:40]!r} is not a number")
+    return value
 
 
 def unix_stamp(text: str) -> int:
     """Nanoseconds from a Unix time in s, ms, us or ns. Since 2001, its size gives its unit."""
     try:
-        time = Decimal(text)
+        time = Decimal(text.replace(",", "."))
     except InvalidOperation:
         time = Decimal(0)
     # A spreadsheet's 1.5E+15 has lost the digits that matter.
@@ -46,37 +52,6 @@ def unix_stamp(text: str) -> int:
     raise ValueError(f"'{text}' is not a whole Unix time")
 
 
-def table_rows(
-    recording: Recording, path: Path, parse: Callable[[dict[str, str]], T], columns: str = ""
-) -> Iterator[T]:
-    """Each row of a CSV file, if the file exists, parsed. Bad rows are the recording's failures.
-
-    `columns` is the header line, for a file that has none.
-    """
-    if not path.exists():
-        return
-    with recording.skipping_failure():
-        lines = numbered_lines(path)
-        names = _cells(path, columns or next(lines, (0, ""))[1])
-        for number, line in lines:
-            cells = _cells(path, line)
-            try:
-                if any(cells):
-                    yield parse(dict(zip(names, cells, strict=False)))
-            except (KeyError, ValueError, OverflowError) as error:
-                if isinstance(error, KeyError) and error.args[0] not in names:
-                    raise RadarError(f"{path} has no comma-separated column {error}") from None
-                with recording.skipping_failure():
-                    cause = f"no {error}" if isinstance(error, KeyError) else error
-                    raise RadarError(f"{path}, line {number}: {cause}") from None
-
-
-def _cells(path: Path, line: str) -> list[str]:
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))]
-    except csv.Error as error:
-        raise RadarError(f"{path} is not a CSV file: {error}") from None
-
-
-def columns_of(row: dict[str, str], names: str) -> list[float]:
-    return numbers(row[name] for name in names.split())
+def natural_order(path: Path) -> tuple[str, str]:
+    """A key that sorts file 2 before file 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower()), path.name

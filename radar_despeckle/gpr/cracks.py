@@ -14,7 +14,6 @@ from scipy import sparse, spatial, special
 from radar_despeckle.gpr import ridges
 from radar_despeckle.gpr.filter_settings import CrackSettings
 from radar_despeckle.gpr.imaging import Ground
-from radar_despeckle.gpr.rays import LIGHT_SPEED
 from radar_despeckle.gpr.swath import Swath, Window
 
 _GAP = 0.3  # metres across the road that a ridge may fade for
@@ -51,7 +50,7 @@ class CrackFinder:
 
     def __init__(self, ground: Ground, cell: float, settings: CrackSettings | None = None) -> None:
         self._ground, self._settings = ground, settings or CrackSettings()
-        self._wavelength = 1e3 * LIGHT_SPEED / ground.frequency / math.sqrt(ground.permittivity)
+        self._wavelength = ground.wavelength
         self._width = max(self._wavelength / 2, 2.5 * cell)
         self.margin = math.ceil(ridges.MARGIN / cell)
         """Cells that a tile is drawn larger on every side."""

@@ -10,6 +10,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.conditioning import Conditioner, remove_background
 from radar_despeckle.gpr.radar import Bank, Radar
+from radar_despeckle.gpr.rays import wavelength
 from radar_despeckle.gpr.settings import ImagingSettings
 
 
@@ -27,6 +28,10 @@ class Ground:
     @property
     def thickness(self) -> float:
         return self.max_depth / self.slices
+
+    @property
+    def wavelength(self) -> float:
+        return wavelength(self.frequency, self.permittivity)
 
     @property
     def depths(self) -> np.ndarray:

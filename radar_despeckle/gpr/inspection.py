@@ -6,9 +6,10 @@ import numpy as np
 
 from radar_despeckle.gpr.cracks import CrackFinder
 from radar_despeckle.gpr.filter_settings import CrackSettings, InspectionSettings
+from radar_despeckle.gpr.gridding import render
 from radar_despeckle.gpr.imaging import Ground
 from radar_despeckle.gpr.median_filter import LearnedMedian
-from radar_despeckle.gpr.swath import Swath, Window, render
+from radar_despeckle.gpr.swath import Swath, Window
 
 
 class Inspection:

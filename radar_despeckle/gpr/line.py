@@ -1,6 +1,5 @@
 """One recorded GPR line, as every reader returns it. Units are metres, nanoseconds and degrees."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -97,8 +96,3 @@ class Line:
     @property
     def samples(self) -> int:
         return self.traces.shape[2]
-
-    def chunks(self, scans: int) -> Iterator[tuple[int, np.ndarray]]:
-        """The traces as float32, `scans` at a time, each run with the number of its first scan."""
-        for start in range(0, self.scans, scans):
-            yield start, self.traces[start : start + scans].astype(np.float32)

@@ -96,9 +96,8 @@ def estimate_permittivity(
     # Every candidate images the same travel times with the same aperture, so only focus differs.
     period = 1000 / frequency
     in_ground = conditioner.duration - 2 * settings.antenna_height / LIGHT_SPEED
-    direct = (
-        radar.separation * _CANDIDATES[-1] ** 0.5 / LIGHT_SPEED
-    )  # the ground wave, at the latest
+    # When the ground wave comes, at the latest.
+    direct = radar.separation * _CANDIDATES[-1] ** 0.5 / LIGHT_SPEED
     times = np.arange(direct + 0.75 * period, in_ground, period / 4)[:240, None]
     if not times.size:
         return None

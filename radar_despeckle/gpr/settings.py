@@ -1,23 +1,11 @@
 """The settings of GPR imaging, positioning and mosaicking."""
 
-import json
 from typing import Literal
 
 from pydantic import Field, model_validator
 
-from radar_despeckle import topics
-from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.settings import Settings
-
-_GEOMETRY = (
-    "channels",
-    "sample_interval",
-    "scan_spacing",
-    "antenna_separation",
-    "channel_right",
-    "channel_forward",
-)
 
 
 class ImagingSettings(Settings):
@@ -199,48 +187,6 @@ class LiveSettings(MosaicSettings):
     channel_forward: str = Field(
         default="", description="Metres that each channel lies ahead, likewise. Empty is 0 for all."
     )
-
-
-class MosaickerNodeSettings(LiveSettings):
-    output: str = Field(
-        default="gpr_mosaic",
-        min_length=1,
-        description="The mosaic's folder. One that exists is continued.",
-    )
-    gpr_topic: str = Field(default=topics.GPR_SCAN, description="The scans.")
-    fix_topic: str = Field(default=topics.FIX, description="The GNSS fixes.")
-    save_period: float = Field(
-        default=2.0,
-        ge=0.1,
-        le=60,
-        description="Seconds between saves, each with its tiles and a view.",
-    )
-    view_depth: float = Field(
-        default=0.2, ge=0, description="Metres down to the slice that is published."
-    )
-    view_size: float = Field(
-        default=40.0,
-        gt=0,
-        le=1000,
-        description="Metres across that slice, which is centred on the vehicle.",
-    )
-    map_frame: str = Field(
-        default="gpr_map",
-        min_length=1,
-        description="The slice's frame: x east and y north of the mosaic's origin.",
-    )
-    stale_after: float = Field(
-        default=2.0, gt=0, description="Seconds of silence that turn the diagnostic stale."
-    )
-
-    def with_geometry(self, text: str) -> "MosaickerNodeSettings":
-        """These settings, with the radar described in JSON filling in those that were not set."""
-        try:
-            described = dict(json.loads(text))
-        except (TypeError, ValueError):
-            raise RadarError(f"{topics.GPR_GEOMETRY} does not hold a JSON object") from None
-        unset = [name for name in _GEOMETRY if name in described and not getattr(self, name)]
-        return self.changed(**{name: described[name] for name in unset})
 
 
 class PictureSettings(Settings):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from radar_despeckle.errors import RadarError
+from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.networks.layers import Network
 
 Forward = Callable[[Tensor], Tensor]
@@ -105,4 +105,19 @@ def make_runtime(
     """
     dtype = torch.float16 if device.type == "cuda" and reduced else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return runtime_for(torch.compile(forward, dynamic=False) if fused else forward, device)
+    return runtime_for(_compiled(forward) if fused else forward, device)
+
+
+def _compiled(forward: Forward) -> Forward:
+    from torch._dynamo.exc import BackendCompilerFailed
+
+    compiled = torch.compile(forward, dynamic=False)
+
+    def run(batch: Tensor) -> Tensor:
+        try:
+            return compiled(batch)
+        except BackendCompilerFailed as error:
+            cause = one_line(error.inner_exception)
+            raise RadarError(f"fuse_kernels: cannot compile the network: {cause}") from None
+
+    return run

@@ -8,10 +8,11 @@ from std_srvs.srv import Trigger
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr_survey import SIMULATOR
+from radar_despeckle.gpr.grey_levels import to_grey
 from radar_despeckle.gpr.simulator import demo_road
 from radar_despeckle.gpr.swath import Window
-from radar_despeckle.nodes.demo import demo_node, node_process, spin_until
-from radar_despeckle.pipelines.mosaic import Mosaic, to_grey
+from radar_despeckle.nodes.processes import demo_node, node_process, spin_until
+from radar_despeckle.pipelines.mosaic import Mosaic
 
 _SECONDS = 120.0
 _SHOWN = (2, 5, 10)  # slices through the shallow cracks, the deep ones and the pipes

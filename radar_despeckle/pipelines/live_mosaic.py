@@ -5,40 +5,30 @@ from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
-from statistics import median, median_low
+from statistics import median_low
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.cracks import Crack
-from radar_despeckle.gpr.filter_settings import InspectionSettings
-from radar_despeckle.gpr.gnss import AccuracyGate, Projection, parse_crs
+from radar_despeckle.gpr.gnss import AccuracyGate, Projection
+from radar_despeckle.gpr.grey_levels import to_grey
 from radar_despeckle.gpr.imaging import Focus
 from radar_despeckle.gpr.jumps import Fix, JumpFilter
 from radar_despeckle.gpr.lane import Lane
-from radar_despeckle.gpr.line import Line
-from radar_despeckle.gpr.median_policy import load_table
 from radar_despeckle.gpr.permittivity import STRETCH, choose_ground
-from radar_despeckle.gpr.radar import Radar
 from radar_despeckle.gpr.report import Report
+from radar_despeckle.gpr.scan_timer import ScanTimer
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
-from radar_despeckle.pipelines.mosaic import Layout, Mosaic, to_grey
+from radar_despeckle.pipelines.live_setup import check_continuation, check_settings, described_radar
+from radar_despeckle.pipelines.mosaic import Mosaic
+from radar_despeckle.pipelines.mosaic_layout import Layout
 
 NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would take ever longer
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording
 _FIXES_FOR_ZONE = 3  # so that one wild fix does not choose the UTM zone
 _VIEW_CELLS = 1200
-# What must not change within a mosaic, or its old and new parts would not match.
-_BINDING = (
-    "antenna_height",
-    "slices",
-    "gain",
-    "low_cut",
-    "high_cut",
-    "aperture",
-    *InspectionSettings.model_fields,
-)
 
 
 class LiveMosaic:
@@ -48,11 +38,11 @@ class LiveMosaic:
     """
 
     def __init__(self, folder: Path, settings: LiveSettings) -> None:
-        _check_settings(settings)
+        check_settings(settings)
         self.mosaic = mosaic = Mosaic(folder, create=True)
         self._settings = settings
         try:
-            _check_continuation(mosaic, settings)
+            check_continuation(mosaic, settings)
         except RadarError:
             mosaic.store.close()
             raise
@@ -67,7 +57,7 @@ class LiveMosaic:
         self._scans: list[tuple[float, np.ndarray]] = []
         self._samples = 0
         self._last = {"fix": -math.inf, "scan": -math.inf}
-        self._timer = _ScanTimer()
+        self._timer = ScanTimer()
         self._unsaved: list[Swath] = []
         self._changed = False
         self.position: complex | None = None
@@ -97,7 +87,7 @@ class LiveMosaic:
         if rows.dtype.kind == "f" and not np.isfinite(rows).all():
             raise RadarError("a scan holds values that are not numbers")
         if not self._samples:
-            self._radar = _radar(self._settings, rows.shape[1])
+            self._radar = described_radar(self._settings, rows.shape[1])
             self._samples = rows.shape[1]
         traces = self._radar.select(rows.reshape(-1, channels, self._samples))
         if not self._in_order("scan", time):
@@ -147,7 +137,7 @@ class LiveMosaic:
             self._lane, self._changed = None, True
         self._fixes.clear()
         self._last = dict.fromkeys(self._last, -math.inf)
-        self._timer = _ScanTimer()
+        self._timer = ScanTimer()
 
     @property
     def waiting(self) -> int:
@@ -240,77 +230,3 @@ class LiveMosaic:
         if not self.mosaic.begun and self._projection and self._focus:
             settings = self._settings.only(LiveSettings)
             self.mosaic.begin(Layout.plan(self._projection.crs, self._focus, self._start, settings))
-
-
-class _ScanTimer:
-    """Times the scans that a clock triggered, in messages that are stamped only at their end."""
-
-    def __init__(self) -> None:
-        self._periods: deque[float] = deque(maxlen=9)
-        self._last: float | None = None
-        self._first: list[tuple[float, np.ndarray]] = []
-
-    @property
-    def held(self) -> int:
-        return sum(len(traces) for _, traces in self._first)
-
-    def spread(self, time: float, traces: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        last, self._last = self._last, time
-        if last is None:  # only the next message will tell the rate
-            self._first = [(time, traces)]
-            return []
-        period = (time - last) / len(traces)
-        self._periods.append(period)
-        if period > 1.5 * median(self._periods):  # a pause or a lost message came between
-            period = median(self._periods)
-        messages, self._first = [*self._first, (time, traces)], []
-        return [(end - period * np.arange(len(scans))[::-1], scans) for end, scans in messages]
-
-
-def _check_settings(settings: LiveSettings) -> None:
-    """Refuse at once what the first scans and fixes would show to be unusable."""
-    for name in ("channels", "sample_interval"):
-        if not getattr(settings, name):
-            raise RadarError(f"{name} must be set: the scans do not say it")
-    _radar(settings, 256).banks()
-    if settings.median_filter:
-        load_table(settings.median_policy)
-    if settings.crs:
-        parse_crs(settings.crs)
-
-
-def _radar(settings: LiveSettings, samples: int) -> Radar:
-    offsets = np.zeros((settings.channels, 2))
-    for axis, name in enumerate(("channel_right", "channel_forward")):
-        if words := getattr(settings, name).split():
-            try:
-                offsets[:, axis] = np.array(words, float).reshape(settings.channels)
-            except ValueError:
-                offsets[:, axis] = np.nan
-            if not np.isfinite(offsets).all():
-                raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
-    shape = np.zeros((0, settings.channels, samples))
-    line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
-    return Radar.of(line, settings)
-
-
-def _check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
-    if not mosaic.begun:
-        return
-    layout, ground = mosaic.layout, mosaic.layout.ground
-    if not layout.crs:
-        raise RadarError(f"{mosaic.folder} is in local coordinates, so GNSS cannot continue it")
-    chosen = {  # which the settings may leave open
-        "crs": layout.crs,
-        "cell_size": layout.cell,
-        "permittivity": ground.permittivity,
-        "frequency": ground.frequency,
-        "max_depth": ground.max_depth,
-    }
-    for name, before in (chosen | {name: layout.settings[name] for name in _BINDING}).items():
-        now = getattr(settings, name)
-        if now != before and (now or name not in chosen):
-            raise RadarError(
-                f"{mosaic.folder} was begun with {name} = {before}, not {now}; "
-                "set that, or choose another output"
-            )

@@ -1,72 +1,42 @@
 """A mosaic on disk: the swaths that were measured, and the GeoTIFF tiles drawn from them."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import STAGING_PREFIX, atomic_output
 from radar_despeckle.formats.geojson import write_cracks
-from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff, write_vrt
+from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff
+from radar_despeckle.formats.mosaic_folder import (
+    CRACKS_NAME,
+    INDEX_NAME,
+    REPORT_NAME,
+    STORE_NAME,
+    TILE_NAME,
+    tile_name,
+)
 from radar_despeckle.formats.swath_store import VERSION, SwathStore, Tile
+from radar_despeckle.formats.vrt import write_vrt
 from radar_despeckle.gpr.cracks import Crack
 from radar_despeckle.gpr.filter_settings import InspectionSettings
-from radar_despeckle.gpr.imaging import Focus, Ground
+from radar_despeckle.gpr.grey_levels import white_levels
+from radar_despeckle.gpr.imaging import Ground
 from radar_despeckle.gpr.inspection import Inspection
 from radar_despeckle.gpr.report import Report, describe_ground
 from radar_despeckle.gpr.ridges import point_type
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
+from radar_despeckle.pipelines.mosaic_layout import TILE_CELLS, Layout, band_tags, ground_tags
 
-STORE_NAME, INDEX_NAME, REPORT_NAME = "swaths.sqlite", "mosaic.vrt", "report.json"
-CRACKS_NAME, PICTURES_NAME = "cracks.geojson", "pictures"
-TILE_CELLS = 512
-_TILE_NAME = re.compile(r"tile_(-?\d+)_(-?\d+)\.tif")
 _DRAWING_THREADS, _TILES_A_STEP = 2, 6
 _EVERYWHERE = Bounds(-np.inf, -np.inf, np.inf, np.inf)
-_CELL_SIZES = (0.009, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 20.0)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What is fixed when a mosaic is begun."""
-
-    crs: str
-    """Empty for local coordinates."""
-    cell: float
-    ground: Ground
-    origin: tuple[float, float]
-    """Metres east and north of a place near the start, for those who need small numbers."""
-    settings: dict[str, Any]
-
-    @classmethod
-    def plan(cls, crs: str, focus: Focus, start: complex, settings: dict[str, Any]) -> "Layout":
-        cell = settings["cell_size"] or next(c for c in _CELL_SIZES if 5 * c >= focus.step - 1e-9)
-        if cell < focus.step / 50:
-            raise RadarError(f"cell_size = {cell:g} is too fine for scans {focus.step:g} m apart")
-        return cls(crs, cell, focus.ground, (round(start.real), round(start.imag)), settings)
-
-    def window(self, tile: Tile) -> Window:
-        side = TILE_CELLS * self.cell
-        return Window(complex(tile[0], tile[1] + 1) * side, self.cell, TILE_CELLS, TILE_CELLS)
-
-
-def ground_tags(ground: Ground, settings: dict[str, Any]) -> dict[str, str]:
-    return {
-        "GPR_FORMAT": str(VERSION),
-        "PERMITTIVITY": f"{ground.permittivity:g}",
-        "PERMITTIVITY_ORIGIN": ground.permittivity_origin,
-        "FREQUENCY_MHZ": f"{ground.frequency:g}",
-        "SETTINGS": json.dumps(settings),
-    }
 
 
 class Mosaic:
@@ -152,13 +122,13 @@ class Mosaic:
 
     def tiles(self) -> dict[str, Window]:
         """The tile files by name."""
-        found = filter(None, (_TILE_NAME.fullmatch(p.name) for p in sorted(self.folder.iterdir())))
+        found = filter(None, (TILE_NAME.fullmatch(p.name) for p in sorted(self.folder.iterdir())))
         return {name[0]: self.layout.window((int(name[1]), int(name[2]))) for name in found}
 
     def write_overview(self, report: Report) -> list[str]:
         """Write the index of the tiles, the cracks and the report, and return its sentences."""
         if tiles := self.tiles():
-            names = [tags["NAME"] for tags in self._band_tags()]
+            names = [tags["NAME"] for tags in band_tags(self.layout.ground)]
             write_vrt(self.folder / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
         if (finder := self.inspection.finder) is None:
             return self.write_report(report)
@@ -193,15 +163,7 @@ class Mosaic:
 
     def white_levels(self) -> np.ndarray:
         """For each slice, the envelope to show as white: one scale for the whole mosaic."""
-        slices = self.layout.ground.slices
-        samples = [swath.values.reshape(-1, slices) for swath in self.store.every(at_most=32)]
-        if not samples:
-            return np.ones(slices)
-        values = np.concatenate([sample[:: len(sample) // 2000 | 1] for sample in samples])
-        usual, bright = np.quantile(values, [0.5, 0.998], axis=0)
-        peak = np.median([sample.max(axis=0) for sample in samples], axis=0)
-        # Clutter stays dark where nothing stands out, and small targets do not burn out.
-        return np.max([bright, 4 * usual, peak / 2], axis=0).clip(1e-12)
+        return white_levels(self.store.every(at_most=32), self.layout.ground.slices)
 
     def _too_narrow(self) -> str:
         """Why no crack would fit across what was measured, as under one line; else empty."""
@@ -219,26 +181,15 @@ class Mosaic:
 
     def _write_tile(self, tile: Tile, swaths: list[Swath]) -> bytes:
         """Write or remove a tile's file, and return its ridge points. Leaves the store alone."""
-        layout, path = self.layout, self.folder / "tile_{}_{}.tif".format(*tile)
+        layout, path = self.layout, self.folder / tile_name(tile)
         window = layout.window(tile)
         image, ridge_points = self.inspection.draw_tile(swaths, window)
         if np.isnan(image[0]).all():
             path.unlink(missing_ok=True)
         else:
             crs, tags = map_crs(layout.crs), ground_tags(layout.ground, layout.settings)
-            write_geotiff(path, image, transform_of(window), crs, tags, self._band_tags())
+            write_geotiff(path, image, transform_of(window), crs, tags, band_tags(layout.ground))
         return ridge_points
-
-    def _band_tags(self) -> list[dict[str, str]]:
-        ground = self.layout.ground
-        return [
-            {
-                "NAME": f"{top:.3f} to {top + ground.thickness:.3f} m",
-                "DEPTH": f"{top + ground.thickness / 2:.6g}",
-                "THICKNESS": f"{ground.thickness:.6g}",
-            }
-            for top in np.arange(ground.slices) * ground.thickness
-        ]
 
     def _tiles_under(self, swaths: Iterable[Swath]) -> set[Tile]:
         """Tiles that the swaths change, through the filter and the finder too."""
@@ -252,29 +203,3 @@ class Mosaic:
             for west, south, east, north in set(map(tuple, np.floor(boxes).astype(int).tolist())):
                 tiles.update(product(range(west, east + 1), range(south, north + 1)))
         return tiles
-
-
-def check_replaceable(folder: Path) -> None:
-    """Refuse to replace a folder that holds more than a mosaic, or one that is being written."""
-    if folder.exists() and not folder.is_dir():
-        raise RadarError(f"{folder} is a file, and a mosaic is a folder")
-    ours = (STORE_NAME, INDEX_NAME, STAGING_PREFIX)  # with SQLite's and GDAL's companions
-    for name in sorted(path.name for path in folder.glob("*")):
-        if not (
-            name.startswith(ours)
-            or name in (REPORT_NAME, CRACKS_NAME, PICTURES_NAME)
-            or _TILE_NAME.match(name)
-        ):
-            raise RadarError(
-                f"{folder} holds {name}, which is no part of a mosaic and would be lost"
-            )
-    if (folder / STORE_NAME).exists():
-        SwathStore(folder / STORE_NAME).close()
-    elif any(folder.glob("*")):
-        raise RadarError(f"{folder} is not a mosaic: it has no {STORE_NAME}")
-
-
-def to_grey(slices: np.ndarray, white: np.ndarray) -> np.ndarray:
-    """Slices as 8 bits: 0 for no data, and 1 to 255 for nothing up to each slice's `white`."""
-    scale = (254 / white).astype(np.float32).reshape(-1, *[1] * (slices.ndim - 1))
-    return np.nan_to_num(np.minimum(slices * scale + 1.5, 255), copy=False).astype(np.uint8)

@@ -14,9 +14,8 @@ from radar_despeckle.gpr.imaging import Focus, Ground, Imager
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.permittivity import ground_of_lines
 from radar_despeckle.gpr.radar import Radar, scans_of
-from radar_despeckle.gpr.rays import wavelength
 from radar_despeckle.gpr.settings import ImagingSettings
-from radar_despeckle.pipelines.mosaic import ground_tags
+from radar_despeckle.pipelines.mosaic_layout import ground_tags
 
 _CHUNK = 512
 
@@ -51,7 +50,7 @@ def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Sec
         )
     ground = ground_of_lines([line], settings, slices=None)
     # Columns between the scans too, so that a target's brightest cell is where the target is.
-    finer = min(math.ceil(8 * radar.step / wavelength(ground.frequency, ground.permittivity)), 4)
+    finer = min(math.ceil(8 * radar.step / ground.wavelength), 4)
     shape = (len(radar.offsets), ground.slices, line.scans * finer)
     if np.prod(shape) > MAX_VALUES:
         raise RadarError(

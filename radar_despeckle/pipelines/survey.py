@@ -20,7 +20,8 @@ from radar_despeckle.gpr.radar import Radar, scans_of
 from radar_despeckle.gpr.report import Report
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.swath import Swath
-from radar_despeckle.pipelines.mosaic import Layout, Mosaic
+from radar_despeckle.pipelines.mosaic import Mosaic
+from radar_despeckle.pipelines.mosaic_layout import Layout
 
 _CHUNK = 256
 

@@ -1,6 +1,7 @@
 """Several methods' results, side by side."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -18,9 +19,7 @@ class Comparison:
         """The figures in Markdown."""
         rows = [["Method", *next(iter(self.figures.values()))]]
         rows += [[name, *map(_figure, row.values())] for name, row in self.figures.items()]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        rows.insert(1, ["-" * width for width in widths])
-        return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+        return markdown_table(rows)
 
     def picture(self) -> np.ndarray:
         """The samples as captioned panels of one uint8 image."""
@@ -29,6 +28,13 @@ class Comparison:
         across = math.ceil(len(panels) / math.ceil(len(panels) / 4))
         panels += [np.zeros_like(panels[0])] * (-len(panels) % across)
         return np.block([panels[first : first + across] for first in range(0, len(panels), across)])
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
 def _figure(value: float) -> str:

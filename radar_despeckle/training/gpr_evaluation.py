@@ -11,6 +11,7 @@ from radar_despeckle.gpr.median_filter import AdaptiveMedian, ClassicMedian, Lea
 from radar_despeckle.gpr.noise import NOISES, Noise, add_noise
 from radar_despeckle.gpr.window_medians import WINDOWS
 from radar_despeckle.training import classical
+from radar_despeckle.training.comparison import markdown_table
 from radar_despeckle.training.gpr_crack_scores import CrackScore, crack_scores, with_shallow_pipes
 from radar_despeckle.training.gpr_roads import grey_slices, roads
 from radar_despeckle.training.median_settings import GprEvaluationSettings
@@ -154,5 +155,4 @@ def _progress(items: Sequence) -> tqdm:
 
 
 def _markdown(title: str, header: list[str], rows: Iterable[list[str]]) -> str:
-    lines = ("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows))
-    return "\n".join([title, "", *lines])
+    return f"{title}\n\n{markdown_table([header, *rows])}"

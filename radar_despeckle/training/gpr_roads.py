@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from radar_despeckle.gpr.grey_levels import to_grey
 from radar_despeckle.gpr.simulator import Road, random_road, survey
 from radar_despeckle.gpr.swath import Window
-from radar_despeckle.pipelines.mosaic import Mosaic, to_grey
+from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.survey import temporary_mosaic
 
 Split = Literal["training", "validation", "test"]

@@ -20,7 +20,7 @@ from radar_despeckle.training.recipe import DataSettings
 TURNS = 3
 SIMULATOR_VERSION = 1  # names the cache: raise it when the scenes or receivers change
 FAINT_DB = (7, 15)  # over the mean count, which lies up to 2.5 dB below the mean power
-TRAINING, VALIDATION, TEST = range(3)  # sets of scenes that never overlap
+TRAINING, TEST = 0, 2  # sets of scenes that never overlap
 
 
 def simulate(purpose: int, index: int, turns: int, like: Receiver | None = None) -> np.ndarray:

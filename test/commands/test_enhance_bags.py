@@ -188,3 +188,12 @@ def test_a_bag_is_replaced_only_when_asked(cli, tmp_path):
     cli(*words, "--overwrite")
     assert len(read_bag(tmp_path / "bag")["/radar/polar"]) == 1
     cli("enhance", tmp_path / "bag", tmp_path / "bag", "--to", "bag", "--overwrite", exit_code=1)
+
+
+def test_a_suffix_in_capitals_never_gives_another_kind_of_bag(cli, tmp_path):
+    root = write_radiate(tmp_path / "in")
+    cli("to-bag", root, tmp_path / "A.BAG")
+    assert (tmp_path / "A.BAG").read_bytes().startswith(b"#ROSBAG")
+    assert cli("identify", tmp_path / "A.BAG").strip() == "radiate"
+    for command, name in (("to-bag", "A.MCAP"), ("enhance", "A.Db3")):
+        assert "small letters" in cli(command, root, tmp_path / name, exit_code=1)

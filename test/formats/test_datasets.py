@@ -52,6 +52,10 @@ def test_radiates_nanoseconds_lack_leading_zeros(tmp_path):
         lambda text: "\n" + text.replace("\n", " \n\n"),
         lambda text: "\ufeff" + text.rstrip(),
         lambda text: text.replace(" ", "\t"),
+        lambda text: text.replace(",", ",\t"),
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ";").replace(".", ",") if "," in text else text,
+        lambda text: text.encode("utf-16"),
     ],
 )
 @pytest.mark.parametrize("sensor", SENSORS)
@@ -67,7 +71,8 @@ def test_text_files_as_people_save_them_read_the_same(tmp_path, sensor, resave):
     root = write_dataset(tmp_path, sensor, scans=1)
     clean = everything()
     for path in (*root.rglob("*.txt"), *root.rglob("*.csv")):
-        path.write_bytes(resave(path.read_text()).encode())
+        saved = resave(path.read_text())
+        path.write_bytes(saved if isinstance(saved, bytes) else saved.encode())
     assert everything() == clean
 
 

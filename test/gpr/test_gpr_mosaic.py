@@ -8,12 +8,14 @@ from gpr_surveys import IMAGING, misses, road_with_points, spots
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import list_lines, read_line
+from radar_despeckle.formats.mosaic_folder import STORE_NAME
+from radar_despeckle.gpr.gridding import render
 from radar_despeckle.gpr.line import Coordinates
 from radar_despeckle.gpr.median_filter import LearnedMedian
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.simulator import Array, Drive, GnssFaults, Layer, Road, record, survey
-from radar_despeckle.gpr.swath import Swath, Window, render
-from radar_despeckle.pipelines.mosaic import STORE_NAME, Mosaic
+from radar_despeckle.gpr.swath import Swath, Window
+from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.survey import build_mosaic, temporary_mosaic, write_mosaic
 
 

@@ -10,8 +10,8 @@ from radar_despeckle.formats.bags.codec import Codec
 from radar_despeckle.formats.gpr_survey import GprSurvey
 from radar_despeckle.formats.message_fields import decode_image
 from radar_despeckle.formats.playback import open_playback
-from radar_despeckle.gpr.settings import MosaickerNodeSettings
 from radar_despeckle.gpr.simulator import Array, Drive, Road, record
+from radar_despeckle.nodes.gpr_settings import MosaickerNodeSettings
 
 LINE = record(Road(), Drive(((0, 0), (2, 5), (3, 5), (5, 10))), Array(channels=2)).line
 

@@ -5,6 +5,8 @@ from layouts import LIVE, REFLECTOR, SETTINGS, brightest, load, scan_in, simulat
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, RadarError
 from radar_despeckle.navtech.recognition import recognise
+from radar_despeckle.navtech.sensor_settings import SensorSettings
+from radar_despeckle.navtech.sensors import Sensor
 
 CELL = 0.17
 
@@ -147,3 +149,12 @@ def test_pixel_types_are_kept(dtype):
 def test_too_fine_a_grid_is_refused():
     with pytest.raises(RadarError, match="past the limit"):
         PolarToCartesian(cartesian_resolution=0.01)(simulated_scan())
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("factor", [3, 4, 288])
+def test_coarser_bins_are_means(dtype, factor):
+    image = (255 - simulated_scan() // 8).astype(dtype)
+    coarse = Sensor(SensorSettings()).unpack(image).coarsened(factor).counts
+    assert coarse.dtype == dtype
+    assert abs(coarse - image.reshape(-1, factor, 400).mean(1, float)).max() <= 0.5

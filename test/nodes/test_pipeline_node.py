@@ -1,3 +1,4 @@
+import shutil
 import signal
 from pathlib import Path
 
@@ -7,13 +8,18 @@ from layouts import LIVE, load, overflowing_scan, scan_in, simulated_scan
 from ros_harness import scan_message  # first, since it skips these tests where there is no ROS
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, topics
+from radar_despeckle.networks.model_files import BUNDLED
 
 # isort: split
 from cv_bridge import CvBridge
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from sensor_msgs.msg import PointCloud2
+
+from radar_despeckle.nodes.detector import DetectorNode
+from radar_despeckle.nodes.navtech_converter import NavtechConverterNode
 
 PARAMS = "--params-file", str(Path(__file__).parents[2] / "config" / "pipeline.yaml")
 
@@ -215,3 +221,27 @@ def test_motion_is_compensated_from_any_velocity_topic(probe, kind):
     probe.until(lambda: len(images) == len(clouds) == 2)
     assert np.array_equal(decoded(images[1]), PolarToCartesian()(scan, (12, 0.5, 0.25)))
     assert bytes(clouds[1].data) == Detector(despeckled=False)(scan, (12, 0.5, 0.25)).tobytes()
+
+
+def test_only_a_change_to_the_network_reads_the_model_again(probe, tmp_path):
+    model = shutil.copy(BUNDLED / "spnet-navtech.safetensors", tmp_path / "own.safetensors")
+    probe.start("despeckler", model=str(model))
+    probe.until(lambda: probe.status("despeckler")["device"])
+    model.unlink()
+    assert probe.set_parameter("despeckler", "cartesian_size", 200).successful
+    assert "own.safetensors" in probe.set_parameter("despeckler", "precision", "fp32").reason
+
+
+def test_idle_nodes_report_without_waking_their_executor(probe):
+    executor = SingleThreadedExecutor(context=probe.context)
+    place = {"namespace": probe.namespace, "context": probe.context}
+    nodes = NavtechConverterNode(**place), DetectorNode(**place)
+    for node in nodes:
+        executor.add_node(node)
+    for _ in range(10):
+        executor.spin_once(timeout_sec=0.05)
+    with pytest.raises(TimeoutException):
+        executor.wait_for_ready_callbacks(timeout_sec=2.5)
+    probe.until(lambda: probe.status("navtech_converter")["level"] == DiagnosticStatus.STALE)
+    for node in nodes:
+        node.destroy_node()

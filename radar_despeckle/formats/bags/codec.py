@@ -118,8 +118,8 @@ class Codec:
         topic = Topic("/tf_static", "tf2_msgs/msg/TFMessage", latched=True)
         return self._message(topic, stamp, transforms=[stamped])
 
-    def sensor_name(self, stamp: int, sensor: str) -> Message:
-        return self._message(Topic(f"/{topics.SENSOR}", STRING, latched=True), stamp, data=sensor)
+    def latched_text(self, topic: str, stamp: int, text: str) -> Message:
+        return self._message(Topic(f"/{topic}", STRING, latched=True), stamp, data=text)
 
     def _new(self, kind: str, *values: Any, **fields: Any) -> Any:
         return self.types.types[kind](*values, **fields)

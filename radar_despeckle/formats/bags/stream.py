@@ -29,7 +29,7 @@ def message_stream(recording: Recording, codec: Codec, sensor: str = "") -> Iter
         if sensor and position == 0:
             start = entry[0].time
             yield codec.identity_transform(start, topics.VEHICLE_FRAME, topics.RADAR_FRAME), None
-            yield codec.sensor_name(start, sensor), None
+            yield codec.latched_text(topics.SENSOR, start, sensor), None
         yield entry
 
 

@@ -21,6 +21,7 @@ from radar_despeckle.formats.atomic import atomic_output, check_output
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic, standard_types
 
 _PORTABLE_VERSION: Final = 8  # from 9 on, QoS is stored in a form that Humble cannot parse
+_SINGLE_FILES = (".mcap", ".db3")
 _FOREVER = QosTime(9223372036, 854775807)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -36,10 +37,12 @@ _LATCHED = Qos(
 
 
 def codec_for(output: Path) -> Codec:
-    return Codec(ros1=output.suffix == ".bag")
+    return Codec(ros1=output.suffix.lower() == ".bag")
 
 
 def check_bag_output(output: Path, inputs: list[Path], overwrite: bool) -> None:
+    if (suffix := output.suffix.lower()) in _SINGLE_FILES and output.suffix != suffix:
+        raise RadarError(f"nothing would open {output}: write {suffix} in small letters")
     check_output(output, inputs, overwrite)
     if any(path.is_dir() and output.resolve().is_relative_to(path.resolve()) for path in inputs):
         raise RadarError(f"{output} lies inside the input")
@@ -51,10 +54,11 @@ def check_bag_output(output: Path, inputs: list[Path], overwrite: bool) -> None:
 
 def write_bag(output: Path, messages: Iterable[Message], stage_in: Path | None = None) -> None:
     """A ROS 1 `.bag`, an `.mcap` or `.db3` file, or else a ROS 2 bag folder in sqlite3."""
+    suffix = output.suffix.lower()
     with atomic_output(output, stage_in) as draft:
-        ros1, single_file = output.suffix == ".bag", output.suffix in (".mcap", ".db3")
+        ros1, single_file = suffix == ".bag", suffix in _SINGLE_FILES
         folder = draft.with_name("bag") if single_file else draft
-        storage = rosbag2.StoragePlugin["MCAP" if output.suffix == ".mcap" else "SQLITE3"]
+        storage = rosbag2.StoragePlugin["MCAP" if suffix == ".mcap" else "SQLITE3"]
         writer: Any = (
             rosbag1.Writer(draft)
             if ros1
@@ -70,7 +74,7 @@ def write_bag(output: Path, messages: Iterable[Message], stage_in: Path | None =
             if not connections:
                 raise RadarError("there is nothing to write")
         if single_file:
-            (folder / f"bag{output.suffix}").rename(draft)
+            (folder / f"bag{suffix}").rename(draft)
 
 
 def _connect_ros1(writer: rosbag1.Writer, topic: Topic) -> Connection:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from radar_despeckle.formats.datasets._tables import columns_of, table_rows
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu
-from radar_despeckle.formats.text import columns_of, table_rows, unix_stamp
+from radar_despeckle.formats.text import unix_stamp
 
 
 class Boreas(Dataset):

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from radar_despeckle.formats.datasets._tables import columns_of, table_rows
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu
-from radar_despeckle.formats.text import columns_of, table_rows, unix_stamp
+from radar_despeckle.formats.text import unix_stamp
 
 _COVARIANCE = " ".join(f"covariance_{index}" for index in range(9))
-_FIX_COLUMNS = f"time latitude longitude altitude {_COVARIANCE}".replace(" ", ",")
-_IMU_COLUMNS = "time,qx,qy,qz,qw,roll,pitch,yaw,wx,wy,wz,ax,ay,az"
+_FIX_COLUMNS = f"time latitude longitude altitude {_COVARIANCE}"
+_IMU_COLUMNS = "time qx qy qz qw roll pitch yaw wx wy wz ax ay az"
 
 
 class Mulran(Dataset):

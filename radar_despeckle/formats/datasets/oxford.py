@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from radar_despeckle.formats.datasets._tables import columns_of, table_rows
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu, Velocity
-from radar_despeckle.formats.text import columns_of, table_rows, unix_stamp
+from radar_despeckle.formats.text import unix_stamp
 from radar_despeckle.navtech.motion import Twist
 
 

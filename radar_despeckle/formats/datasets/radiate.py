@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.datasets._tables import split_rows
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu
-from radar_despeckle.formats.text import LAST_STAMP, numbered_lines, numbers
+from radar_despeckle.formats.text import LAST_STAMP, numbered_lines, parse_number
 
 _TIME_LINE = re.compile(r"Frame:\s*(\d{1,9})\s+Time:\s*(\d{1,10})\.(\d{1,9})", re.ASCII | re.I)
 
@@ -17,7 +18,7 @@ def read_times(path: Path) -> dict[int, int]:
     """Each frame number's stamp. The nanoseconds lack leading zeros: `.44660272` is 0.0447 s."""
     times: dict[int, int] = {}
     for number, line in numbered_lines(path):
-        match = _TIME_LINE.fullmatch(line)
+        match = _TIME_LINE.fullmatch(line.strip())
         if not match or int(match[2]) * 10**9 > LAST_STAMP:
             raise RadarError(
                 f"{path}, line {number}: expected 'Frame: N Time: SECONDS.NANOSECONDS'"
@@ -66,10 +67,10 @@ class Radiate(Dataset):
 
 
 def _navigation_values(path: Path) -> list[float]:
-    rows = [line.rstrip(",").split(",") for _, line in numbered_lines(path)][:16]
+    rows = [cells for _, cells in split_rows(path)][:16]
     try:
         if [len(row) for row in rows] != [3] * 4 + [4] + [3] * 11:
-            raise ValueError("expected 16 lines of 3 comma-separated numbers, with 4 on the fifth")
-        return numbers(field for row in rows for field in row)
+            raise ValueError("expected 16 lines of 3 numbers, with 4 on the fifth")
+        return [parse_number(cell) for row in rows for cell in row]
     except ValueError as error:
         raise RadarError(f"{path}: {error}") from None

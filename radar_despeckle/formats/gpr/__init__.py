@@ -1,13 +1,13 @@
 """GPR survey files: `read_line` opens one line of any make, and `list_lines` finds a survey's."""
 
 import dataclasses
-import re
 from collections.abc import Callable
 from pathlib import Path
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import gssi, impulseradar, mala, segy, sensors_software, table
 from radar_despeckle.formats.gpr._text import find_beside
+from radar_despeckle.formats.text import natural_order
 from radar_despeckle.gpr.line import Line
 
 _READERS: dict[str, Callable[[Path], Line]] = {
@@ -57,7 +57,7 @@ def list_lines(survey: Path | str) -> list[Path]:
         lines.add(path)
     if not lines:
         raise RadarError(f"{survey} holds no GPR lines ({_KNOWN}); subfolders are not searched")
-    return sorted(lines, key=_natural_order)
+    return sorted(lines, key=natural_order)
 
 
 def _data_file(path: Path) -> Path:
@@ -72,7 +72,3 @@ def _data_file(path: Path) -> Path:
     if data is None:
         raise RadarError(f"{path} has no {' or '.join(_DATA_OF_HEADER[suffix])} file beside it")
     return data
-
-
-def _natural_order(path: Path) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower()), path.name

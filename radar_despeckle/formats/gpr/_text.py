@@ -1,16 +1,12 @@
-"""The text files beside a line: finding them, their numbers, and headers of keys and values."""
+"""The text files beside a line: finding them, and headers of keys and values."""
 
-import json
-import math
 import re
 from pathlib import Path
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.text import parse_number, read_text_lines
 
-MAX_TEXT_BYTES = 2**28  # a day of NMEA at 20 Hz is about half of this
 METRES_PER_FOOT = 0.3048
-
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 
 
 def find_beside(path: Path, *suffixes: str) -> Path | None:
@@ -20,22 +16,6 @@ def find_beside(path: Path, *suffixes: str) -> Path | None:
             if path.with_suffix(spelling).is_file():
                 return path.with_suffix(spelling)
     return None
-
-
-def read_text_lines(path: Path) -> list[str]:
-    """Whatever the line ends. Only ASCII matters here, so an operator's accents need not decode."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise RadarError(f"{path} is past the limit of {MAX_TEXT_BYTES // 2**20} MB of text")
-    data = path.read_bytes()
-    return re.split(r"\r*\n|\r", data.decode(json.detect_encoding(data), errors="replace"))
-
-
-def parse_number(text: str) -> float:
-    """A finite number with a decimal point or comma, or ValueError."""
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
-    if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
-        raise ValueError(f"{text[:40]!r} is not a number")
-    return value
 
 
 def frequency_in(antenna: str) -> float | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import CORRUPT, Fix, FixLog, parse_clock
-from radar_despeckle.formats.gpr._text import parse_number, read_text_lines
+from radar_despeckle.formats.text import parse_number, read_text_lines
 from radar_despeckle.gpr.line import Fixes
 
 _REQUIRED_FIELDS = 7

@@ -7,7 +7,7 @@ from typing import Any
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import CORRUPT, NO_FIX, Fix, FixLog
-from radar_despeckle.formats.gpr._text import parse_number, read_text_lines
+from radar_despeckle.formats.text import parse_number, read_text_lines
 
 REPEATED = "repeated"
 UNMARKED = "before any scan"

@@ -10,13 +10,9 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, Fix, FixLog, parse_clock
-from radar_despeckle.formats.gpr._text import (
-    METRES_PER_FOOT,
-    find_beside,
-    parse_number,
-    read_text_lines,
-)
+from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, find_beside
 from radar_despeckle.formats.gpr._traces import MAX_SCANS
+from radar_despeckle.formats.text import parse_number, read_text_lines
 from radar_despeckle.gpr.line import UNKNOWN_QUALITY, Coordinates, Fixes, Line
 
 MAX_COORDINATE = 1e8  # metres; eastings with a zone prefix reach 6e7

@@ -11,9 +11,10 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.geotiff import transform_of
 from radar_despeckle.formats.images import write_image
+from radar_despeckle.gpr.grey_levels import to_grey
 from radar_despeckle.gpr.settings import PictureSettings
 from radar_despeckle.gpr.swath import Window
-from radar_despeckle.pipelines.mosaic import Mosaic, to_grey
+from radar_despeckle.pipelines.mosaic import Mosaic
 
 MAX_SIDE = 4096
 _OVERLAP = 0.05  # of a piece's length, so that nothing on a cut is lost
