@@ -1,64 +1,66 @@
 """The commands, start to finish, beside the library calls that they make."""
 
-import subprocess
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-import psutil
-from timing import median_seconds, print_header, print_row, sequence
+from timing import (
+    median_seconds,
+    print_header,
+    print_row,
+    run_command,
+    sequence,
+    tiled_scan,
+    whole_scan,
+)
 
-from radar_despeckle import Despeckler, EdgeMapper, PolarToCartesian
-from radar_despeckle.formats.images import read_image
+from radar_despeckle import Despeckler
+from radar_despeckle.formats.images import read_image, write_image
 from radar_despeckle.formats.recordings import open_recording
 
-RUNS = (("radiate", 100), ("radiate", 1000), ("oxford", 20), ("oxford", 200))
+LARGE = "4096 x 4096"
+RUNS = (  # the command, its output's name, the scans and their number
+    ("enhance", "out", "radiate", 1),
+    ("enhance", "out", "radiate", 100),
+    ("enhance", "out", "radiate", 1000),
+    ("enhance", "out.mcap", "radiate", 300),
+    ("despeckle", "out", "radiate", 1000),
+    ("enhance", "out", "oxford", 20),
+    ("enhance", "out", "oxford", 200),
+    ("enhance", "out", LARGE, 8),
+)
 
 
-def run(*words):
-    """Seconds, and peak MiB."""
-    command = [sys.executable, "-m", "radar_despeckle", *map(str, words)]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, peak / 2**20
-
-
-def library_seconds(sensor, scan):
-    despeckle, edges = Despeckler(sensor, device="cpu"), EdgeMapper(sensor, device="cpu")
-    convert = PolarToCartesian(sensor)
-    return median_seconds(lambda: (convert(despeckle(scan)), convert(edges(scan))))[0]
+def measure(scratch, command, output, kind, count):
+    if kind == LARGE:
+        sensor, files = "radiate", [scratch / "large.png"]
+        write_image(files[0], tiled_scan(4096))
+    else:
+        sensor, files = kind, open_recording(sequence(kind)).files()
+    source = scratch / "in"
+    source.mkdir()
+    for index in range(count):
+        (source / f"{index:06}.png").symlink_to(files[index % len(files)].resolve())
+    calls = whole_scan(sensor) if command == "enhance" else Despeckler(sensor, device="cpu")
+    library = partial(calls, read_image(files[0]))
+    timing = {"rounds": 1, "repeats": 2} if kind == LARGE else {}
+    (before,) = median_seconds(library, **timing)
+    used = run_command(command, source, scratch / output, "--sensor", sensor, "--device", "cpu")
+    (after,) = median_seconds(library, **timing)
+    rate, ratio = count / used.seconds, used.seconds / count / ((before + after) / 2)
+    figures = f"{used.seconds:.1f}", f"{rate:.1f}", f"{ratio:.2f}", f"{used.mebibytes:.0f}"
+    print_row(f"`{command} IN {output}`", f"{count} {kind}", *figures)
 
 
 def main():
     print_header(
         "Command", "Scans", "Seconds", "Scans a second", "Times the library calls", "Peak MiB"
     )
-    seconds, memory = run("--help")
-    print_row("`--help`", "", f"{seconds:.2f}", "", "", f"{memory:.0f}")
-    for sensor, count in RUNS:
-        files = open_recording(sequence(sensor)).files()
+    used = run_command("--help")
+    print_row("`--help`", "", f"{used.seconds:.2f}", "", "", f"{used.mebibytes:.0f}")
+    for run in RUNS:
         with tempfile.TemporaryDirectory() as scratch:
-            source = Path(scratch, "in")
-            source.mkdir()
-            for index in range(count):
-                (source / f"{index:06}.png").symlink_to(files[index % len(files)].resolve())
-            alone = library_seconds(sensor, read_image(files[0])) * count
-            seconds, memory = run(
-                "enhance", source, Path(scratch, "out"), "--sensor", sensor, "--device", "cpu"
-            )
-        figures = (
-            f"{seconds:.1f}",
-            f"{count / seconds:.0f}",
-            f"{seconds / alone:.2f}",
-            f"{memory:.0f}",
-        )
-        print_row("`enhance`", f"{count} {sensor}", *figures)
+            measure(Path(scratch), *run)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from timing import median_seconds, print_header, print_row, sample_scan
+from timing import median_seconds, print_header, print_row, sample_scan, tiled_scan, whole_scan
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian
 
@@ -19,22 +19,22 @@ def with_uneven_encoder(scan):
     return scan
 
 
+def non_local_means(image):
+    return cv2.fastNlMeansDenoising(image, None, 8, 7, 21)
+
+
 def compare(name, sensor, scan, **timing):
-    despeckle, edges = Despeckler(sensor, device="cpu"), EdgeMapper(sensor, device="cpu")
+    despeckle, whole = Despeckler(sensor, device="cpu"), whole_scan(sensor)
     convert, detect = PolarToCartesian(sensor), Detector(sensor)
     rows = np.ascontiguousarray(scan[:, 11:] if sensor == "oxford" else scan.T)
     size = convert.grid(scan).size
     peers = {
-        "fastNlMeansDenoising": lambda: cv2.fastNlMeansDenoising(scan, None, 8, 7, 21),
+        "fastNlMeansDenoising": lambda: non_local_means(scan),
         "warpPolar": lambda: warp_polar(rows, size),
     }
     work = [
         ("Despeckle", lambda: despeckle(scan), "fastNlMeansDenoising"),
-        (
-            "Despeckle, edges, both Cartesian",
-            lambda: (convert(despeckle(scan)), convert(edges(scan))),
-            "fastNlMeansDenoising",
-        ),
+        ("Despeckle, edges, both Cartesian", lambda: whole(scan), "fastNlMeansDenoising"),
         ("Polar to Cartesian", lambda: convert(scan), "warpPolar"),
         ("The same, motion compensated", lambda: convert(scan, (10, 0, 0.1)), "warpPolar"),
         ("Detect (CFAR)", lambda: detect(scan), None),
@@ -42,6 +42,20 @@ def compare(name, sensor, scan, **timing):
     if sensor == "oxford":
         uneven = with_uneven_encoder(scan)
         work.insert(3, ("The same, uneven encoder", lambda: convert(uneven), "warpPolar"))
+    report(name, work, peers, **timing)
+
+
+def compare_general(image):
+    despeckle, edges = Despeckler("image", device="cpu"), EdgeMapper("image", device="cpu")
+    work = [
+        ("Despeckle, general model", lambda: despeckle(image), "fastNlMeansDenoising"),
+        ("Edges, general model", lambda: edges(image), "fastNlMeansDenoising"),
+    ]
+    peers = {"fastNlMeansDenoising": lambda: non_local_means(image)}
+    report("{} x {}".format(*image.shape), work, peers, rounds=3, repeats=2)
+
+
+def report(name, work, peers, **timing):
     seconds = median_seconds(*(call for _, call, _ in work), *peers.values(), **timing)
     theirs = dict(zip(peers, seconds[len(work) :], strict=True))
     for (label, _, peer), ours in zip(work, seconds, strict=False):
@@ -50,21 +64,15 @@ def compare(name, sensor, scan, **timing):
             if peer
             else ("", "")
         )
-        print_row(name, label, f"{1000 * ours:.1f}", *against)
+        print_row(name, label, f"{1000 * ours:.{2 if ours < 0.003 else 1}f}", *against)
 
 
 def main():
     print_header("Scan", "Work", "ms", "Peer, ms", "Times as fast")
-    radiate = sample_scan("radiate")
-    compare("RADIATE", "radiate", radiate)
-    compare("Oxford", "oxford", sample_scan("oxford"), repeats=3)
-    compare(
-        "4096 x 4096",
-        "radiate",
-        np.tile(radiate, (8, 11))[:4096, :4096].copy(),
-        rounds=1,
-        repeats=2,
-    )
+    compare("RADIATE", "radiate", sample_scan("radiate"), rounds=15)
+    compare("Oxford", "oxford", sample_scan("oxford"), rounds=9, repeats=3)
+    compare("4096 x 4096", "radiate", tiled_scan(4096), rounds=3, repeats=2)
+    compare_general(tiled_scan(1024))
 
 
 if __name__ == "__main__":

@@ -2,12 +2,17 @@
 
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import psutil
 
+import radar_despeckle
 from radar_despeckle.formats.recordings import first_scan, open_recording
 
 
@@ -25,6 +30,36 @@ def median_seconds(*calls: Callable[[], object], rounds: int = 5, repeats: int =
     return [statistics.median(samples) for samples in times]
 
 
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float  # at the peak
+
+
+def run_command(*words: object) -> Usage:
+    """A `radar-despeckle` command in a process of its own, start-up included."""
+    command = [sys.executable, "-m", "radar_despeckle", *map(str, words)]
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        # Sampled, because the kernel's own peak counts the parent's memory too.
+        while process.status() != psutil.STATUS_ZOMBIE:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        usage = Usage(time.perf_counter() - start, sum(process.cpu_times()[:2]), peak / 2**20)
+    if process.returncode:
+        raise SystemExit(f"{command} failed")
+    return usage
+
+
+def whole_scan(sensor: str, **settings: object) -> Callable[[np.ndarray], object]:
+    """The library calls that despeckle a scan, map its edges, and draw both from above."""
+    settings = {"device": "cpu", **settings}
+    despeckle = radar_despeckle.Despeckler(sensor, **settings)
+    edges = radar_despeckle.EdgeMapper(sensor, **settings)
+    convert = radar_despeckle.PolarToCartesian(sensor, settings["device"])
+    return lambda scan: (convert(despeckle(scan)), convert(edges(scan)))
+
+
 def sequence(sensor: str) -> Path:
     """The real sample of `radiate` or `oxford`."""
     if "RADAR_DESPECKLE_DATA" not in os.environ:
@@ -35,6 +70,10 @@ def sequence(sensor: str) -> Path:
 
 def sample_scan(sensor: str) -> np.ndarray:
     return first_scan(open_recording(sequence(sensor)))
+
+
+def tiled_scan(side: int) -> np.ndarray:
+    return np.tile(sample_scan("radiate"), (8, 11))[:side, :side].copy()
 
 
 def print_row(*cells: object) -> None:
