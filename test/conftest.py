@@ -36,6 +36,17 @@ def oxford(real_data):
 
 
 @pytest.fixture
+def one_thread():
+    """What each of a command's two workers has with `--threads 2`, so that sums round alike."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield "--threads", 2
+    torch.set_num_threads(before)
+
+
+@pytest.fixture
 def probe():
     from ros_harness import open_probe
 

@@ -15,6 +15,7 @@ from radar_despeckle.networks.runtime import make_runtime
 from radar_despeckle.pipelines.device_remap import DeviceRemap
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+needs_recent_torch = pytest.mark.skipif(torch.__version__ < "2.13", reason="torch before 2.13")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
 # The model, its method, and output counts for each unit of that method's result.
 CASES = [("spnet-navtech", "forward", 255), ("dggnet-navtech", "edges", 3 * 255)]
@@ -81,6 +82,7 @@ def test_the_device_draws_what_opencv_draws(device, size, scale):
         assert counts.mean() < 0.1
 
 
+@needs_recent_torch
 @pytest.mark.parametrize(("model", "method", "counts"), CASES)
 def test_each_network_compiles_as_one_graph(model, method, counts):
     forward = torch.compile(getattr(load_model(model), method), backend="eager", fullgraph=True)
@@ -90,6 +92,7 @@ def test_each_network_compiles_as_one_graph(model, method, counts):
     assert abs(result - plain(model, method, image)).max() * counts < 0.01
 
 
+@needs_recent_torch
 @pytest.mark.skipif(not shutil.which("g++"), reason="no C++ compiler")
 @pytest.mark.parametrize("device", DEVICES)
 def test_fused_kernels_give_the_same_scan(device):
@@ -98,6 +101,7 @@ def test_fused_kernels_give_the_same_scan(device):
     assert abs(fused(scan).astype(int) - Despeckler(device=device)(scan)).max() <= 1
 
 
+@needs_recent_torch
 def test_fusing_without_a_compiler_is_one_line(tmp_path):
     save(tmp_path / "a.png", simulated_scan())
     words = "despeckle", "a.png", "b.png", "--fuse-kernels", "--device", "cpu"

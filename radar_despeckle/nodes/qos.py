@@ -18,7 +18,8 @@ from radar_despeckle.nodes.parameters import SettingsNode
 from radar_despeckle.nodes.poll import Poll
 
 _RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
-_TWIN_SECONDS = 2.0
+# How long a message's twin may take. A reliable one may wait for a heartbeat, 3 s in Fast DDS.
+_TWIN_SECONDS = {_RELIABLE: 10.0, _BEST_EFFORT: 2.0}
 _MATCHING_SECONDS = 3.0  # an old subscription stays until its successor has surely matched
 
 
@@ -59,6 +60,7 @@ class MatchingSubscription:
         self._node, self._kind, self._unresolved = node, kind, topic
         self._callback, self._depth, self._wanted = callback, depth, wanted
         self._subscriptions: dict[ReliabilityPolicy, Any] = {}
+        # For each twin to come: until when, by which way, and its hash.
         self._awaiting_twin: deque[tuple[float, ReliabilityPolicy, int]] = deque(maxlen=depth)
         self._last_added = 0.0
         self._poll = Poll(node, poll_seconds, self._mismatched, self._match_publishers)
@@ -72,12 +74,16 @@ class MatchingSubscription:
         self._wanted = lambda: False
         self._match_publishers()
 
+    def _offered(self) -> set[ReliabilityPolicy]:
+        """Both, while no publisher is known."""
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        return offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
+
     def _needed(self) -> set[ReliabilityPolicy]:
         if not self._wanted():
             return set()
-        publishers = self._node.get_publishers_info_by_topic(self.topic)
-        offered = {publisher.qos_profile.reliability for publisher in publishers}
-        ways = offered & {_RELIABLE, _BEST_EFFORT} or {_RELIABLE, _BEST_EFFORT}
+        ways = self._offered()
         present = set(self._subscriptions)
         settled = ways <= present and time.monotonic() > self._last_added + _MATCHING_SECONDS
         return ways if settled else ways | present
@@ -109,14 +115,14 @@ class MatchingSubscription:
 
     def _receive(self, way: ReliabilityPolicy, data: bytes) -> None:
         now, waiting = time.monotonic(), self._awaiting_twin
-        while waiting and waiting[0][0] < now - _TWIN_SECONDS:
+        while waiting and waiting[0][0] < now:
             waiting.popleft()
         if waiting or len(self._subscriptions) > 1:
             digest = hash(data)
-            twin = next((w for w in waiting if w[1] != way and w[2] == digest), None)
-            if twin:
+            if twin := next((w for w in waiting if w[1:] == (way, digest) and w[0] >= now), None):
                 waiting.remove(twin)
                 return
-            if len(self._subscriptions) > 1:
-                waiting.append((now, way, digest))
+            other = _BEST_EFFORT if way == _RELIABLE else _RELIABLE
+            if other in self._subscriptions and (way == _RELIABLE or other in self._offered()):
+                waiting.append((now + _TWIN_SECONDS[other], other, digest))
         self._callback(data)

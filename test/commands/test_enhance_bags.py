@@ -110,7 +110,7 @@ def test_a_bag_gives_the_same_images_as_its_sequence(cli, tmp_path, name):
     ],
 )
 def test_a_drivers_bag_keeps_its_topics_and_gains_ours(
-    cli, tmp_path, source, topic, layout, output
+    cli, tmp_path, one_thread, source, topic, layout, output
 ):
     words = (
         "enhance",
@@ -120,7 +120,7 @@ def test_a_drivers_bag_keeps_its_topics_and_gains_ours(
         "bag",
     )
     assert "range_resolution" in cli(*words, exit_code=1)
-    cli(*words, "--range-resolution", 0.0438)
+    cli(*words, "--range-resolution", 0.0438, *one_thread)
     bag = read_bag(tmp_path / output)
     expected = {topic: 2, "/status": 1} | {f"/{name}": 2 for name in topics.OUTPUTS}
     assert {name: len(messages) for name, messages in bag.items()} == expected

@@ -30,8 +30,8 @@ def contents(root):
     return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
 
-def test_enhance_writes_what_the_library_gives(cli, sequence, tmp_path):
-    cli("enhance", sequence, tmp_path / "out")
+def test_enhance_writes_what_the_library_gives(cli, sequence, tmp_path, one_thread):
+    cli("enhance", sequence, tmp_path / "out", *one_thread)
     assert sorted(p.name for p in (tmp_path / "out").iterdir()) == ["cartesian", "edges", "polar"]
     scan, convert = simulated_scan(2), PolarToCartesian()
     clean = Despeckler()(scan)
@@ -60,7 +60,7 @@ def test_loose_scans_need_a_sensor_before_anything_is_written(cli, tmp_path):
     cli(*words, "--sensor", "navtech", "--range-resolution", 0.0438)
 
 
-def test_a_scan_saved_any_way_gives_the_same_result(cli, tmp_path):
+def test_a_scan_saved_any_way_gives_the_same_result(cli, tmp_path, one_thread):
     scan = simulated_scan()
     forms = {
         "rgb.png": np.dstack([scan] * 3),
@@ -72,7 +72,7 @@ def test_a_scan_saved_any_way_gives_the_same_result(cli, tmp_path):
     for name, image in forms.items():
         save(tmp_path / "in" / name, image)
     (tmp_path / "in" / "notes.txt").write_text("stray")
-    cli("despeckle", tmp_path / "in", tmp_path / "out")
+    cli("despeckle", tmp_path / "in", tmp_path / "out", *one_thread)
     assert {path.name for path in (tmp_path / "out").iterdir()} == set(forms)
     expected = Despeckler()(scan)
     assert all(np.array_equal(load(tmp_path / "out" / name), expected) for name in forms)

@@ -16,10 +16,12 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
-from sensor_msgs.msg import PointCloud2
+from rclpy.qos import ReliabilityPolicy
+from sensor_msgs.msg import Image, PointCloud2
 
 from radar_despeckle.nodes.detector import DetectorNode
 from radar_despeckle.nodes.navtech_converter import NavtechConverterNode
+from radar_despeckle.nodes.qos import MatchingSubscription
 
 PARAMS = "--params-file", str(Path(__file__).parents[2] / "config" / "pipeline.yaml")
 
@@ -245,3 +247,16 @@ def test_idle_nodes_report_without_waking_their_executor(probe):
     probe.until(lambda: probe.status("navtech_converter")["level"] == DiagnosticStatus.STALE)
     for node in nodes:
         node.destroy_node()
+
+
+def test_a_reliable_twin_that_waited_for_a_heartbeat_is_not_a_new_message(probe):
+    node = NavtechConverterNode(namespace=probe.namespace, context=probe.context)
+    probe.executor.add_node(node)
+    received, _publishers = [], [probe.publisher("mixed", reliable=way) for way in (True, False)]
+    subscription = MatchingSubscription(node, Image, "mixed", received.append)
+    probe.until(lambda: subscription.reliability == "best_effort and reliable")
+    subscription._receive(ReliabilityPolicy.BEST_EFFORT, b"scan")  # DDS cannot be told to be late
+    probe.spin(3.2)
+    subscription._receive(ReliabilityPolicy.RELIABLE, b"scan")
+    assert received == [b"scan"]
+    node.destroy_node()
