@@ -56,6 +56,7 @@ def test_radiates_nanoseconds_lack_leading_zeros(tmp_path):
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", ";").replace(".", ",") if "," in text else text,
         lambda text: text.encode("utf-16"),
+        str.upper,
     ],
 )
 @pytest.mark.parametrize("sensor", SENSORS)

@@ -23,7 +23,7 @@ def table_rows(
         return
     with recording.skipping_failure():
         rows = split_rows(path)
-        names = columns.split() or next(rows, (0, []))[1]
+        names = columns.split() or [name.lower() for name in next(rows, (0, []))[1]]
         for number, cells in rows:
             try:
                 yield parse(dict(zip(names, cells, strict=False)))

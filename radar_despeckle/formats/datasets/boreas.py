@@ -30,7 +30,7 @@ class Boreas(Dataset):
 def _fix(row: dict[str, str]) -> Fix:
     """The angles are in radians. The altitude is above a local plane, so it is left unknown."""
     position = *map(math.degrees, columns_of(row, "latitude longitude")), math.nan
-    return Fix(unix_stamp(row["GPSTime"]), position)
+    return Fix(unix_stamp(row["gpstime"]), position)
 
 
 def _imu(row: dict[str, str]) -> Imu:
