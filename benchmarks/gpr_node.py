@@ -1,5 +1,6 @@
 """The mosaicker node on the road array at 60 km/h, fed by the player in another process."""
 
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -33,10 +34,9 @@ def measure(node, folder, length):
         spin_until(node, [mosaicker], answer.done, PATIENCE)
         behind, cpu = time.perf_counter() - ended, sum(watched.cpu_times()[:2]) - before
         node.destroy_client(save)
-    if f"Placed {lane.line.scans:,} of" not in answer.result().message:
-        print(answer.result().message)
+    placed = re.search(r"Placed (.*?) scans", answer.result().message)[1]
     figures = f"{cpu / recorded:.2f}", f"{behind:.1f} s", f"{start_up:.1f} s", round(peak / 2**20)
-    return f"{length:,} m", *figures
+    return f"{length:,} m", placed, *figures
 
 
 def main():
@@ -45,7 +45,14 @@ def main():
         for length in LENGTHS:
             with tempfile.TemporaryDirectory() as folder:
                 rows.append(measure(node, Path(folder), length))
-    print_header("Road", "Cores used", "From the end to the last tile", "Start-up", "Peak MiB")
+    print_header(
+        "Road",
+        "Scans placed",
+        "Cores used",
+        "From the end to the last tile",
+        "Start-up",
+        "Peak MiB",
+    )
     for row in rows:
         print_row(*row)
 

@@ -41,7 +41,8 @@ def republish():
     node.create_subscription(
         Image, "echo/in", node.create_publisher(Image, "echo/out", 10).publish, 10
     )
-    rclpy.spin(node)
+    while rclpy.ok():  # a plain spin can sleep through its signal
+        rclpy.spin_once(node, timeout_sec=2)
 
 
 def start(stack, *words):
