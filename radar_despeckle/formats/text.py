@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
@@ -14,20 +15,28 @@ LAST_STAMP = 2**31 * 10**9 - 1  # a ROS time's seconds are an int32
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 
 
-def read_text_lines(path: Path) -> list[str]:
+def text_lines(path: Path) -> Iterator[str]:
     """Whatever the line ends. Only ASCII matters here, so an operator's accents need not decode."""
     try:
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise RadarError(f"{path} is past the limit of {MAX_TEXT_BYTES // 2**20} MB of text")
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            encoding = json.detect_encoding(file.read(4))
+        with path.open(encoding=encoding, errors="replace", newline="\n") as lines:
+            for text in lines:
+                yield from text.rstrip("\r\n").split("\r")
     except OSError as error:
         raise RadarError(f"cannot read {path}: {error.strerror}") from None
-    return re.split(r"\r*\n|\r", data.decode(json.detect_encoding(data), errors="replace"))
 
 
-def numbered_lines(path: Path) -> list[tuple[int, str]]:
+def read_text_lines(path: Path) -> list[str]:
+    """All the lines at once, for which there is a limit."""
+    if path.is_file() and path.stat().st_size > MAX_TEXT_BYTES:
+        raise RadarError(f"{path} is past the limit of {MAX_TEXT_BYTES // 2**20} MB of text")
+    return list(text_lines(path))
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped of spaces."""
-    return [(n, line.strip(" ")) for n, line in enumerate(read_text_lines(path), 1) if line.strip()]
+    return ((n, line.strip(" ")) for n, line in enumerate(text_lines(path), 1) if line.strip())
 
 
 def parse_number(text: str) -> float:

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -132,6 +133,13 @@ def test_a_cut_navigation_row_is_named_and_the_rest_kept(tmp_path):
     recording = open_recording(tmp_path)
     assert len(list(recording.fixes())) == 1
     assert recording.failures == {f"{table}, line 3: no 'longitude'"}
+
+
+def test_a_long_navigation_table_is_read_a_line_at_a_time(tmp_path):
+    table = write_dataset(tmp_path, "boreas", scans=1) / "applanix" / "gps_post_process.csv"
+    os.truncate(table, 2**29)  # two hours of Boreas's poses, as a hole that takes no disk
+    fix = next(open_recording(tmp_path).fixes())
+    assert fix.position[:2] == pytest.approx((51.5, -1.25))
 
 
 def test_the_real_samples(radiate, oxford):

@@ -37,10 +37,9 @@ def table_rows(
 
 def split_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that holds any. The first line sets the delimiter."""
-    lines = numbered_lines(path)
-    first = lines[0][1].strip() if lines else ""
-    delimiter = ";" if ";" in first else "\t" if "\t" in first.replace(",\t", "") else ","
-    for number, line in lines:
+    delimiter = ""
+    for number, line in numbered_lines(path):
+        delimiter = delimiter or _delimiter_of(line.strip())
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
@@ -49,6 +48,10 @@ def split_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             del cells[-1]
         if cells:
             yield number, [cell.strip() for cell in cells]
+
+
+def _delimiter_of(line: str) -> str:
+    return ";" if ";" in line else "\t" if "\t" in line.replace(",\t", "") else ","
 
 
 def columns_of(row: dict[str, str], names: str) -> list[float]:
