@@ -5,6 +5,8 @@ from functools import cache
 
 import cv2
 import numpy as np
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from radar_despeckle.navtech.simulation.drive import Drive
 
@@ -83,6 +85,37 @@ def scan_in(layout, seed=0):
         "ros1_driver": lambda: even(400, 2856, 0.0438).T.copy(),
         "mono16_driver": lambda: even(397, 2856, 0.0438).astype(np.uint16),
     }[layout]()
+
+
+@cache
+def driver_types():
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    fields = "sensor_msgs/Image b_scan_img\nuint16[] encoder_values\nuint64[] timestamps"
+    store.register(get_types_from_msg(fields, "navtech_msgs/msg/RadarBScanMsg"))
+    return store
+
+
+def b_scan(encoder_size=5600, start=1748443580 * 10**9):
+    """A RadarBScanMsg, stamped with its middle row, whose encoder runs up to four spokes ahead."""
+    rows, new = np.arange(400), driver_types().types
+    encoder = ((rows + 0.5 + 4 * np.sin(rows * np.pi / 100)) * encoder_size / 400).astype("u2")
+    cells = scene((np.arange(1000) + 0.5) * 0.0438, encoder / encoder_size)
+    times = (start + rows * 625_000).astype("u8")
+    stamp = new["builtin_interfaces/msg/Time"](*divmod(int(times[199]), 10**9))
+    header = new["std_msgs/msg/Header"](stamp, "b_scan_extended")
+    image = new["sensor_msgs/msg/Image"](header, 400, 1000, "8UC1", 0, 1000, cells.ravel())
+    return new["navtech_msgs/msg/RadarBScanMsg"](image, encoder, times)
+
+
+def write_b_scan_bag(path):
+    """One scan, and a camera's image that must not be taken for it."""
+    scan, types = b_scan(), driver_types()
+    with Writer(path, version=8) as bag:
+        for topic, message in (("/camera", scan.b_scan_img), ("/radar_data/b_scan_msg", scan)):
+            connection = bag.add_connection(topic, message.__msgtype__, typestore=types)
+            data = types.serialize_cdr(message, message.__msgtype__)
+            bag.write(connection, int(scan.timestamps[-1]), data)
+    return path
 
 
 def brightest(cartesian, resolution):

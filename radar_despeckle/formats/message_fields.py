@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech import spoke_metadata
 from radar_despeckle.navtech.motion import Twist
 from radar_despeckle.pixels import check_size
 
@@ -19,6 +20,7 @@ _ENCODINGS = {
     **dict.fromkeys(("rgb8", "bgr8", "8UC3"), ("u1", 3)),
     **dict.fromkeys(("rgba8", "bgra8", "8UC4"), ("u1", 4)),
 }
+B_SCAN_TYPE = "navtech_msgs/msg/RadarBScanMsg"
 MOTION_TYPES = (
     "nav_msgs/msg/Odometry",
     "geometry_msgs/msg/TwistStamped",
@@ -62,6 +64,47 @@ def decode_image(message: Any) -> np.ndarray:
     rows = np.frombuffer(message.data, np.uint8).reshape(height, step)[:, :row_bytes]
     pixels = np.ascontiguousarray(rows).view(dtype).astype(code, copy=False)
     return pixels if channels == 1 else pixels.reshape(height, width, channels)
+
+
+def decode_scan(message: Any) -> tuple[Any, np.ndarray]:
+    """The header and array of a sensor_msgs/Image or a `B_SCAN_TYPE`.
+
+    The latter's rows start as Oxford's do, with their time (in nanoseconds), angle and flag.
+    """
+    image = scan_image(message)
+    cells = decode_image(image)
+    if image is message:
+        return image.header, cells
+    times, encoder = np.asarray(message.timestamps), np.asarray(message.encoder_values)
+    if not len(times) == len(encoder) == len(cells):
+        raise RadarError(
+            f"the scan has {len(cells)} rows, but {len(encoder)} encoder_values "
+            f"and {len(times)} timestamps"
+        )
+    if cells.dtype == np.uint8 and cells.ndim == 2:
+        rows = np.hstack([_row_starts(times, encoder), cells])
+        if spoke_metadata.read_metadata(rows):
+            return image.header, rows
+    # As when the radar's clock was never set. The driver files each spoke in its angle's row.
+    return image.header, cells
+
+
+def scan_image(message: Any) -> Any:
+    """The sensor_msgs/Image in a `B_SCAN_TYPE`, or the message if it is one itself."""
+    return getattr(message, "b_scan_img", message)
+
+
+def _row_starts(times: np.ndarray, encoder: np.ndarray) -> np.ndarray:
+    records = np.zeros(len(times), spoke_metadata.RECORD)
+    arrived = np.flatnonzero(times)  # a dropped spoke is left as zeros
+    if len(arrived) > 1:
+        # Encoders differ in size, but each has a whole number of steps a row.
+        step = np.median(np.diff(encoder[arrived].astype(int)) / np.diff(arrived))
+        turn = max(round(step), 1) * len(times)
+        records["time"] = times
+        records["encoder"] = np.rint(encoder % float(turn) * (spoke_metadata.ENCODER_STEPS / turn))
+        records["flag"][arrived] = spoke_metadata.VALID
+    return records[:, None].view(np.uint8)
 
 
 def image_fields(image: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:

@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from radar_despeckle import topics
-from radar_despeckle.formats.bags.codec import Codec, Message, Topic
-from radar_despeckle.formats.bags.stream import message_stream, side_topics, within_radar_span
+from radar_despeckle.formats.bags.codec import IMAGE, Codec, Message, Topic
+from radar_despeckle.formats.bags.stream import (
+    Entry,
+    message_stream,
+    side_topics,
+    within_radar_span,
+)
 from radar_despeckle.formats.gpr_survey import GprSurvey, is_gpr_bag, open_gpr_survey
 from radar_despeckle.formats.recordings import open_recording
-from radar_despeckle.formats.records import Fix, stamp_of
+from radar_despeckle.formats.records import Fix, Recording, stamp_of
 from radar_despeckle.formats.simulated_drive import SimulatedDrive
 from radar_despeckle.gpr.extra import require_gpr_extra
 
@@ -44,9 +49,20 @@ def open_playback(source: Path, scan_topic: str, codec: Codec, simulate_gpr: boo
         f"{len(recording)} {'GPR messages' if gpr_only else 'scans'} of {recording.path}",
         gpr_only,
         side_topics(recording, codec),
-        lambda: stream(recording, codec),
+        lambda: _scans_as_images(stream(recording, codec), recording, codec),
         recording.raise_failures,
     )
+
+
+def _scans_as_images(entries: Iterator[Entry], recording: Recording, codec: Codec) -> Entries:
+    """A driver's own type need not be installed where its bag is played."""
+    for message, frame in entries:
+        if frame is None or message.topic.type == IMAGE:
+            yield message, frame
+            continue
+        with recording.skipping_failure(frame.name):
+            image = codec.image(topics.POLAR, stamp_of(frame), frame.frame_id, frame.read())
+            yield image._replace(time=message.time), frame
 
 
 class _SurveyVehicle(SimulatedDrive):

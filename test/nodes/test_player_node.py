@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 import pytest
-from layouts import load, simulated_scan, write_radiate
+from layouts import b_scan, load, simulated_scan, write_b_scan_bag, write_radiate
 from ros_harness import Image  # first, since it skips these tests where there is no ROS
 
 from radar_despeckle import topics
-from radar_despeckle.formats.message_fields import decode_image, header_stamp
+from radar_despeckle.formats.message_fields import decode_image, decode_scan, header_stamp
 
 # isort: split
 from rosgraph_msgs.msg import Clock
@@ -36,6 +36,16 @@ def test_a_recording_plays_once_within_the_radars_span(probe, cli, tmp_path, for
     times = [m.clock.sec * 10**9 + m.clock.nanosec for m in clock]
     assert times == sorted(times)
     assert header_stamp(scans[0].header) <= times[0] < times[-1] <= header_stamp(scans[2].header)
+
+
+def test_a_drivers_own_type_plays_as_an_image(probe, tmp_path):
+    scans = probe.listen(topics.POLAR)
+    player = probe.start("player", source=str(write_b_scan_bag(tmp_path / "in")))
+    probe.until(lambda: scans)
+    header, image = decode_scan(b_scan())
+    assert header_stamp(scans[0].header) == header_stamp(header)
+    assert np.array_equal(decode_scan(scans[0])[1], image)
+    assert player.wait() == 0
 
 
 def test_it_loops_at_the_chosen_rate_and_stops_quietly(probe, tmp_path):

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from rosbags.interfaces import Qos
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from radar_despeckle import topics
 from radar_despeckle.formats.message_fields import (
+    B_SCAN_TYPE,
     POINT_FIELDS,
     cloud_fields,
     image_fields,
@@ -20,6 +21,8 @@ from radar_despeckle.formats.message_fields import (
 from radar_despeckle.formats.records import Fix, Imu, Velocity
 
 IMAGE, STRING = "sensor_msgs/msg/Image", "std_msgs/msg/String"
+# Humble's sqlite3 bags do not hold the definitions of their types.
+_B_SCAN_FIELDS = "sensor_msgs/Image b_scan_img\nuint16[] encoder_values\nuint64[] timestamps"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Message(NamedTuple):
 def standard_types(ros1: bool) -> Typestore:
     """Humble's, for ROS 2: the messages that we use are the same in later releases."""
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+    store.register(get_types_from_msg(_B_SCAN_FIELDS, B_SCAN_TYPE))
     if ros1:  # rosbags' Noetic types lack it
         name = "tf2_msgs/msg/TFMessage"
         store.register({name: standard_types(False).fielddefs[name]})

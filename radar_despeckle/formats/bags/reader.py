@@ -14,10 +14,12 @@ from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
 from radar_despeckle.formats.bags.translation import Convert, translate
 from radar_despeckle.formats.message_fields import (
+    B_SCAN_TYPE,
     MOTION_TYPES,
-    decode_image,
+    decode_scan,
     decode_twist,
     header_stamp,
+    scan_image,
 )
 from radar_despeckle.formats.records import Frame, Recording, Velocity
 from radar_despeckle.pixels import as_grey
@@ -33,8 +35,9 @@ class Bag(Recording):
         with self._open() as reader:
             connections = list(reader.connections)
         self._topics = {_topic(connection) for connection in connections}
-        usual = (f"/{topics.POLAR}", *_DRIVER_TOPICS)
-        self.scan_topic = self._choose("scan", scan_topic, [IMAGE], usual)
+        images = self._named([IMAGE], (f"/{topics.POLAR}", *_DRIVER_TOPICS))
+        usual = images or self._named([B_SCAN_TYPE])
+        self.scan_topic = self._choose("scan", scan_topic, [IMAGE, B_SCAN_TYPE], usual)
         self._scans = sum(c.msgcount for c in connections if c.topic == self.scan_topic)
         if not self._scans:
             raise RadarError(f"{path} holds no message on {self.scan_topic}")
@@ -53,16 +56,18 @@ class Bag(Recording):
     def frame(self, message: Message, index: int, codec: Codec) -> Frame:
         """The bag's `index`th scan. Stamps can repeat, so its name has both."""
         try:
-            image = self._decode(message, codec)
+            scan = self._decode(message, codec)
         except RadarError as error:
             return Frame(f"{index + 1:06}_{message.time}.png", message.time, partial(_raise, error))
+        image = scan_image(scan)
         stamp = header_stamp(image.header)
         suffix = ".tif" if "FC" in image.encoding else ".png"
         name = f"{index + 1:06}_{stamp}{suffix}"
-        return Frame(name, stamp, lambda: as_grey(decode_image(image)), image.header.frame_id)
+        return Frame(name, stamp, lambda: as_grey(decode_scan(scan)[1]), image.header.frame_id)
 
     def velocities(self) -> Iterator[Velocity]:
-        topic = self._choose("motion", self._motion_topic, MOTION_TYPES, (f"/{topics.TWIST}",))
+        usual = self._named(MOTION_TYPES, (f"/{topics.TWIST}",))
+        topic = self._choose("motion", self._motion_topic, MOTION_TYPES, usual)
         for message in self._read([topic]):
             with self.skipping_failure():
                 motion = self._decode(message, self._codec)
@@ -113,13 +118,18 @@ class Bag(Recording):
             part = f"{message.topic.name} at {message.time} in " if message else ""
             raise RadarError(f"cannot read {part}{self.path}: {one_line(error)}") from None
 
-    def _choose(self, role: str, name: str, types: Collection[str], usual: tuple[str, ...]) -> str:
+    def _named(self, types: Collection[str], endings: tuple[str, ...] = ("",)) -> list[str]:
+        """The topics that have one of these types, and whose names end in one of these ways."""
+        names = {topic.name for topic in self._topics if topic.type in types}
+        return sorted(name for name in names if f"/{name}".endswith(endings))
+
+    def _choose(self, role: str, name: str, types: Collection[str], usual: list[str]) -> str:
         """The topic that was named, or else the only usual one, or the only one of these types."""
-        fitting = sorted({topic.name for topic in self._topics if topic.type in types})
+        fitting = self._named(types)
         if name:
             chosen = [topic for topic in fitting if topic.lstrip("/") == name.lstrip("/")]
         else:
-            chosen = [t for t in fitting if f"/{t}".endswith(usual)] or fitting
+            chosen = usual or fitting
         if len(chosen) == 1:
             return chosen[0]
         if not fitting:
@@ -132,7 +142,8 @@ class Bag(Recording):
         if any((topic.name, topic.type) == (label, STRING) for topic in self._topics):
             for message in self._read([label]):
                 return self._decode(message, self._codec).data
-        return "navtech" if f"/{self.scan_topic}".endswith(_DRIVER_TOPICS) else None
+        drivers = self._named([IMAGE], _DRIVER_TOPICS) + self._named([B_SCAN_TYPE])
+        return "navtech" if self.scan_topic in drivers else None
 
 
 def _topic(connection: Connection) -> Topic:
