@@ -55,8 +55,8 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"radar-despeckle = {PACKAGE}.cli:main",
-            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
+            f"radar-despeckle = {PACKAGE}.__main__:main",
+            *(f"{node}_node = {PACKAGE}.nodes.executables:{node}" for node in NODES),
         ]
     },
 )

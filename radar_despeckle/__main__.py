@@ -1,3 +1,17 @@
-from radar_despeckle.cli import main
+import sys
 
-main(prog_name="radar-despeckle")
+from radar_despeckle.interrupts import interrupt_between_imports
+
+
+def main() -> None:
+    try:
+        interrupt_between_imports()
+        from radar_despeckle import cli
+
+        cli.main(prog_name="radar-despeckle")
+    except KeyboardInterrupt:  # before click is there to catch it
+        sys.exit("Aborted!")
+
+
+if __name__ == "__main__":
+    main()

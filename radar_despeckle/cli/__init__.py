@@ -1,7 +1,6 @@
 """The `radar-despeckle` command, one subcommand to a module."""
 
 import logging
-import signal
 
 import click
 
@@ -16,4 +15,3 @@ def main() -> None:
     """Make radar images fit for perception."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radar_despeckle").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C

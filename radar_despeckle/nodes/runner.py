@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from radar_despeckle.errors import RadarError, one_line
+from radar_despeckle.interrupts import STOP_SIGNALS
 from radar_despeckle.nodes.parameters import SettingsNode
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
@@ -34,27 +36,38 @@ def run(*factories: Callable[[], SettingsNode]) -> None:
     """Make the nodes, and spin them until a signal comes or all are finished."""
     # A signal only sets a flag, so callbacks and clean-up always end with a live context.
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda caught, _: signals.append(caught))
     use_large_image_profile()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         sys.exit(f"cannot start: {one_line(error)}")
-    executor, nodes = SingleThreadedExecutor(), []
-    try:
+    causes: list[str] = []
+    with ExitStack() as cleanup, _reporting(causes):
+        cleanup.callback(rclpy.try_shutdown)
+        executor, nodes = SingleThreadedExecutor(), []
+        cleanup.callback(executor.shutdown)
         for factory in factories:
-            nodes.append(factory())
-            executor.add_node(nodes[-1])
-        _spin(executor, until=lambda: bool(signals) or all(node.finished() for node in nodes))
-    except (RadarError, OSError) as error:
-        get_logger("radar_despeckle").fatal(one_line(error))
+            if not signals:
+                nodes.append(factory())
+                cleanup.callback(_reporting(causes)(nodes[-1].destroy_node))
+                executor.add_node(nodes[-1])
+        if not signals:  # every node is asked, since any may have ended badly
+            _spin(executor, lambda: bool(signals) or {n.finished() for n in nodes} == {True})
+    if causes:
         sys.exit(1)
-    finally:
-        for node in nodes:
-            node.destroy_node()
-        executor.shutdown()
-        rclpy.try_shutdown()
+
+
+@contextmanager
+def _reporting(causes: list[str]) -> Iterator[None]:
+    """Log an error that is no bug of ours, once, and add it to `causes`."""
+    try:
+        yield
+    except (RadarError, OSError) as error:
+        if one_line(error) not in causes:
+            causes.append(one_line(error))
+            get_logger("radar_despeckle").fatal(causes[-1])
 
 
 def _spin(executor: SingleThreadedExecutor, until: Callable[[], bool]) -> None:
