@@ -13,6 +13,7 @@ from radar_despeckle.gpr.conditioning import (
     remove_background,
 )
 from radar_despeckle.gpr.imaging import Ground, optics_of
+from radar_despeckle.gpr.limits import MAX_PERMITTIVITY
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.radar import Bank, Radar, scans_of
 from radar_despeckle.gpr.rays import LIGHT_SPEED, wavelength
@@ -61,7 +62,7 @@ def choose_ground(
         permittivity, origin = settings.permittivity, GIVEN
     elif estimate := estimate_permittivity(radar, frequency, settings, stretches):
         permittivity, origin = estimate, FOCUS
-    elif header_permittivity and 1 < header_permittivity <= 100:
+    elif header_permittivity and 1 < header_permittivity <= MAX_PERMITTIVITY:
         permittivity, origin = round(header_permittivity, 3), HEADER
     else:
         permittivity, origin = TYPICAL_ROAD, ASSUMED

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.limits import check_scan_size
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.settings import ImagingSettings
 
-MAX_CHANNELS = 128
-MAX_SAMPLES = 16_384
-MAX_SCAN_VALUES = 2**17
 _WIDEST_PITCH = 0.5  # metres; antennas farther apart record lines of their own
 _ROW_DEPTH = 0.3  # metres along the track within which channels count as one row
 
@@ -45,7 +43,7 @@ class Radar:
     @classmethod
     def of(cls, line: Line, settings: ImagingSettings) -> "Radar":
         """The radar that recorded `line`, with what the settings say over its header."""
-        _check_size(line.channels, line.samples)
+        check_scan_size(line.name, line.channels, line.samples)
         if settings.channel > line.channels:
             raise RadarError(f"channel = {settings.channel}, but there are {line.channels}")
         offsets = np.array(line.channel_offsets, float)
@@ -97,15 +95,3 @@ def scans_of(line: Line, radar: Radar, start: int, count: int) -> np.ndarray:
         scan = start + int(np.argmin(np.isfinite(traces).all(axis=(1, 2))))
         raise RadarError(f"scan {scan + 1} of {line.name} holds values that are not numbers")
     return traces
-
-
-def _check_size(channels: int, samples: int) -> None:
-    if not (
-        1 <= channels <= MAX_CHANNELS
-        and 16 <= samples <= MAX_SAMPLES
-        and channels * samples <= MAX_SCAN_VALUES
-    ):
-        raise RadarError(
-            f"{channels} channels of {samples} samples: the limits are {MAX_CHANNELS} channels, "
-            f"16 to {MAX_SAMPLES:,} samples and {MAX_SCAN_VALUES:,} values a scan"
-        )

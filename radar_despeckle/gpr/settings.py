@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.settings import Settings
 
@@ -12,7 +13,7 @@ class ImagingSettings(Settings):
     permittivity: float = Field(
         default=0.0,
         ge=0,
-        le=100,
+        le=limits.MAX_PERMITTIVITY,
         description="The ground's relative permittivity, which sets every depth. "
         "0 estimates it from the focus, or else takes the header's.",
     )
@@ -69,7 +70,7 @@ class ImagingSettings(Settings):
     scan_spacing: float = Field(
         default=0.0,
         ge=0,
-        le=100,
+        le=limits.MAX_METRES,
         description="Metres between scans that a wheel triggers. 0 takes the header's, and with "
         "none spaces the scans by their positions.",
     )
@@ -172,12 +173,14 @@ class LiveSettings(MosaicSettings):
     channels: int = Field(
         default=0,
         ge=0,
-        le=128,
+        le=limits.MAX_CHANNELS,
         description="Rows in one scan. 0 waits for the geometry that to-bag and player give.",
     )
-    sample_interval: float = Field(default=0.0, ge=0, description="Nanoseconds between samples.")
+    sample_interval: float = Field(
+        default=0.0, ge=0, le=limits.MAX_SAMPLE_INTERVAL, description="Nanoseconds between samples."
+    )
     antenna_separation: float = Field(
-        default=0.0, ge=0, le=100, description="Metres from transmitter to receiver."
+        default=0.0, ge=0, le=limits.MAX_METRES, description="Metres from transmitter to receiver."
     )
     channel_right: str = Field(
         default="",

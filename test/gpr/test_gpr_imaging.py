@@ -141,7 +141,7 @@ def test_with_nothing_to_focus_the_header_counts_and_then_a_stated_guess():
         ({"step": None}, {}, "give scan_spacing"),
         ({"traces": np.zeros((9, 1, 256))}, {}, "blank"),
         ({"traces": np.full((9, 1, 256), np.nan)}, {}, "not numbers"),
-        ({"traces": np.ones((9, 1, 20_000))}, {}, "the limits are"),
+        ({"traces": np.ones((9, 1, 70_000))}, {}, "the limits are"),
     ],
 )
 def test_what_cannot_be_imaged_is_named(change, settings, cause):

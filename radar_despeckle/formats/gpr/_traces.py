@@ -7,14 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.limits import check_scan_size
 
-MIN_SAMPLES = 8
-MAX_SAMPLES = 2**16
-MAX_CHANNELS = 256
 MAX_SCANS = 2**31
-MAX_METRES = 1000  # of a step, a separation or an offset
-MIN_SAMPLE_INTERVAL = 1e-4  # ns
-MAX_SAMPLE_INTERVAL = 1e3
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,9 @@ class StoredTraces:
     shape: tuple[int, int, int]
     read: Callable[[int, int], np.ndarray]
     """Given the first scan and a count of at least one."""
+
+    def __post_init__(self) -> None:
+        check_scan_size(self.path, *self.shape[1:])
 
     def __getitem__(self, scans: slice, /) -> np.ndarray:
         start, stop, stride = scans.indices(self.shape[0])

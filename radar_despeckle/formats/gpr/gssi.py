@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr import _traces as limits
 from radar_despeckle.formats.gpr._text import find_beside, frequency_in
 from radar_despeckle.formats.gpr._traces import StoredTraces, count_scans, read_records
 from radar_despeckle.formats.gpr.nmea import read_nmea
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
 _BLOCK = 1024
@@ -56,7 +56,9 @@ def read_gssi(path: Path) -> Line:
         step=1 / per_metre if per_metre else None,
         scan_rate=per_second if not per_metre and 0 < per_second < 1e6 else None,
         channel_offsets=np.zeros((channels, 2)),
-        permittivity=round(permittivity, 4) if 1 <= permittivity <= 100 else None,
+        permittivity=round(permittivity, 4)
+        if 1 <= permittivity <= limits.MAX_PERMITTIVITY
+        else None,
         frequency=frequency_in(header["antenna"].decode("latin-1")),
         notes=tuple(notes),
         name=path.stem,

@@ -6,11 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr import _traces as limits
 from radar_despeckle.formats.gpr._text import Header, find_beside, frequency_in
-from radar_despeckle.formats.gpr._traces import StoredTraces, check_count, headerless_traces
+from radar_despeckle.formats.gpr._traces import (
+    MAX_SCANS,
+    StoredTraces,
+    check_count,
+    headerless_traces,
+)
 from radar_despeckle.formats.gpr.cor import read_cor
 from radar_despeckle.formats.gpr.mala import read_sampling
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
 _CHANNEL_SUFFIX = re.compile(r"_A\d\d$")
@@ -76,7 +81,7 @@ def _channel(path: Path, header: Header, samples: int) -> StoredTraces:
     if bits not in (16, 32):
         raise header.error(f"DATA VERSION is {bits}, not 16 or 32")
     traces = headerless_traces(path, f"<i{bits // 8}", 1, samples)
-    stated = header.count("LAST TRACE", 0, limits.MAX_SCANS, 0)
+    stated = header.count("LAST TRACE", 0, MAX_SCANS, 0)
     check_count(path, traces.shape[0], stated, f"LAST TRACE in {header.path.name}")
     return traces
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
-from radar_despeckle.formats.gpr import _traces as limits
 from radar_despeckle.formats.gpr._text import Header, find_beside, frequency_in
-from radar_despeckle.formats.gpr._traces import check_count, headerless_traces
+from radar_despeckle.formats.gpr._traces import MAX_SCANS, check_count, headerless_traces
 from radar_despeckle.formats.gpr.cor import read_cor, write_cor
 from radar_despeckle.formats.gpr.table import read_pos, write_fix_table, write_pos
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import UNKNOWN_QUALITY, Line
 
 _SAMPLE_TYPES = {".rd3": "<i2", ".rd7": "<i4"}
@@ -24,7 +24,7 @@ def read_mala(path: Path) -> Line:
     channels = header.count("NUMBER_OF_CH", 1, limits.MAX_CHANNELS, 1)
     offsets = _channel_offsets(header, channels)
     traces = headerless_traces(path, _SAMPLE_TYPES[path.suffix.lower()], channels, samples)
-    stated = header.count("LAST TRACE", 0, limits.MAX_SCANS, 0)
+    stated = header.count("LAST TRACE", 0, MAX_SCANS, 0)
     check_count(path, traces.shape[0] * channels, stated, f"LAST TRACE in {header.path.name}")
     files = [path, header.path]
     if cor := find_beside(path, ".cor"):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.gpr import _traces as limits
 from radar_despeckle.formats.gpr._fixes import NO_POSITION, Fix, FixLog
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT
 from radar_despeckle.formats.gpr._traces import StoredTraces
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Coordinates, Line
 
 _FORMAT_CODE_AT = 3224

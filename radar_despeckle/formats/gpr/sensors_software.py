@@ -5,10 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr import _traces as limits
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, Header, find_beside
-from radar_despeckle.formats.gpr._traces import StoredTraces, check_count, count_scans, read_records
+from radar_despeckle.formats.gpr._traces import (
+    MAX_SCANS,
+    StoredTraces,
+    check_count,
+    count_scans,
+    read_records,
+)
 from radar_despeckle.formats.gpr.nmea import read_nmea
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
 _METRES_PER_UNIT = {
@@ -58,7 +64,7 @@ def _traces(path: Path, header: Header, samples: int) -> StoredTraces:
     sample_type = "<f4" if first[_SAMPLE_BYTES] == 4 else "<i2"
     record = np.dtype([("header", "<f4", _TRACE_HEADER_FLOATS), ("values", sample_type, samples)])
     scans = count_scans(path, record.itemsize)
-    stated = header.count("NUMBER OF TRACES", 0, limits.MAX_SCANS, 0)
+    stated = header.count("NUMBER OF TRACES", 0, MAX_SCANS, 0)
     check_count(path, scans, stated, f"NUMBER OF TRACES in {header.path.name}")
     return StoredTraces(
         path,
