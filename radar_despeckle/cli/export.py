@@ -5,7 +5,7 @@ import click
 
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
 from radar_despeckle.training.export_settings import ExportSettings
-from radar_despeckle.training.model_output import check_model_output
+from radar_despeckle.training.model_output import claim_model_output
 
 
 @click.command("export")
@@ -16,9 +16,8 @@ from radar_despeckle.training.model_output import check_model_output
 def command(model: str, output: Path, overwrite: bool, **values: Any) -> None:
     """Convert a model, by bundled name or path, to ONNX for one size of image."""
     settings = ExportSettings(**values)
-    check_model_output(output, [Path(model)], overwrite)
+    with claim_model_output(output, [Path(model)], overwrite):
+        from radar_despeckle.training.onnx_export import export_onnx
 
-    from radar_despeckle.training.onnx_export import export_onnx
-
-    difference = export_onnx(model, output, settings)
+        difference = export_onnx(model, output, settings)
     click.echo(f"Wrote {output}. ONNX Runtime reproduces it within {difference:.1e} of full scale.")

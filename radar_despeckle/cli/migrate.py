@@ -7,7 +7,7 @@ import click
 
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.settings import ImagingSettings
 
@@ -33,9 +33,9 @@ def command(source: Path, output: Path, signed: bool, overwrite: bool, **values:
     from radar_despeckle.pipelines.section import migrate
 
     line = read_line(source)
-    check_output(output, line.files, overwrite)
-    section = migrate(line, settings, envelope=not signed)
-    section.write(output)
+    with claim_output(output, line.files, overwrite):
+        section = migrate(line, settings, envelope=not signed)
+        section.write(output)
     for sentence in (*line.notes, describe_ground(section.ground)):
         click.echo(sentence)
     click.echo(

@@ -26,19 +26,18 @@ def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwr
     """
     from radar_despeckle.formats.bags.codec import Message
     from radar_despeckle.formats.bags.stream import message_stream
-    from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
+    from radar_despeckle.formats.bags.writer import claim_bag, codec_for, write_bag
     from radar_despeckle.formats.gpr_survey import open_gpr_survey
 
     if survey := open_gpr_survey(source):
-        check_bag_output(bag, survey.files(), overwrite)
-        write_bag(bag, (message for message, _ in survey.messages(codec_for(bag))))
+        with claim_bag(bag, survey.files(), overwrite):
+            write_bag(bag, (message for message, _ in survey.messages(codec_for(bag))))
         for sentence in survey.notes():
             click.echo(sentence)
         click.echo(f"Wrote {len(survey)} GPR scan(s) of {len(survey.lines)} line(s) to {bag}")
         return
 
     recording, name = open_input(source, sensor, scan_topic)
-    check_bag_output(bag, recording.files(), overwrite)
 
     def messages() -> Iterator[Message]:
         with progress(recording) as bar:
@@ -46,6 +45,7 @@ def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwr
                 bar.update(frame is not None)
                 yield message
 
-    write_bag(bag, messages())
+    with claim_bag(bag, recording.files(), overwrite):
+        write_bag(bag, messages())
     recording.raise_failures()
     click.echo(f"Wrote {len(recording)} {name} scan(s) to {bag}")

@@ -10,9 +10,21 @@ from radar_despeckle.formats.atomic import atomic_output
 RECORD_NAME, FORMAT_VERSION = ".written.json", 1
 
 
-def recorded_files(folder: Path) -> set[str]:
+def record_of(job: str) -> str:
+    """A record's name for one job, so that jobs which share a folder keep each other's files."""
+    return f".written-{job}.json"
+
+
+def earlier_files(folder: Path, job: str, inputs: Iterable[Path]) -> list[str]:
+    """What is left in `folder` of this job's earlier output, unless it is now among the inputs."""
+    kept = {path.resolve() for path in inputs}
+    names = sorted(recorded_files(folder, record_of(job)) - {record_of(job)})
+    return [n for n in names if (folder / n).is_file() and (folder / n).resolve() not in kept]
+
+
+def recorded_files(folder: Path, record_name: str = RECORD_NAME) -> set[str]:
     """Names below `folder`. There are none if it has no record."""
-    path = folder / RECORD_NAME
+    path = folder / record_name
     if not path.exists():
         return set()
     try:
@@ -25,8 +37,8 @@ def recorded_files(folder: Path) -> set[str]:
     return names
 
 
-def record_files(folder: Path, names: Iterable[str]) -> None:
+def record_files(folder: Path, names: Iterable[str], record_name: str = RECORD_NAME) -> None:
     """Replace the record. It lists itself, so that `atomic_folder` takes it for ours."""
-    record = {"format_version": FORMAT_VERSION, "files": sorted({*names, RECORD_NAME})}
-    with atomic_output(folder / RECORD_NAME) as draft:
+    record = {"format_version": FORMAT_VERSION, "files": sorted({*names, record_name})}
+    with atomic_output(folder / record_name) as draft:
         draft.write_text(json.dumps(record, indent=0))

@@ -1,6 +1,7 @@
 """A run over a whole recording, which replaces nothing unasked and can be resumed."""
 
-from collections.abc import Callable, Iterable, Iterator
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +12,10 @@ import numpy as np
 from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.journal import Journal
-from radar_despeckle.formats.recordings import first_scan
+from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.image_folder import ImageFolder
+from radar_despeckle.formats.journal import Journal, version_of
+from radar_despeckle.formats.recordings import BAG_SUFFIXES, first_scan
 from radar_despeckle.formats.records import Frame, Recording
 from radar_despeckle.navtech.sensors import Sensor
 from radar_despeckle.pipelines.enhancer import Enhancer, EnhanceSettings
@@ -49,29 +52,57 @@ class Batch:
         return in_parallel(work, items, workers, threads)
 
     def journal(self, job: str, inside: bool) -> Journal:
-        """The journal: `inside` an output folder, or beside an output that appears in one piece."""
+        """The journal: `inside` an output folder, or beside an output that appears in one piece.
+
+        Claim the output first.
+        """
         folder = self.output / JOURNAL_NAME
         if not inside:
-            folder = self.output.with_name(f".{self.output.name}{JOURNAL_NAME}")
+            output = self.output.absolute()
+            folder = output.parent / f".{output.name}{JOURNAL_NAME}"
         run = {
             "job": job,
             "input": str(self.recording.path.resolve()),
             **self.recording.choices(),
             **self.settings.model_dump(exclude={"device", "precision", "fuse_kernels"}),
         }
-        return Journal(folder, run, self.resume)
+        defaults = {name: field.default for name, field in EnhanceSettings.model_fields.items()}
+        defaults |= dict.fromkeys(self.recording.choices(), "")
+        return Journal(folder, run, self.resume, defaults, dict(self._contents()))
 
-    def start(self, journal: Journal, edges: bool) -> Enhancer:
+    def check_unoccupied(self, journal: Journal, main_file: Path) -> None:
+        """For an output in one piece. A run that began with `overwrite` resumes with it."""
+        check_output(self.output, (), self.overwrite or journal.began_after(main_file))
+
+    def start(
+        self, journal: Journal, edges: bool, copied: Mapping[str, Path] | None = None
+    ) -> Enhancer:
         """Check all that can be checked, and only then begin to write."""
         _ = self.sample
         enhancer = Enhancer(self.recording, self.settings, edges)
-        journal.begin()
+        scans = self.recording.files() if isinstance(self.recording, ImageFolder) else []
+        journal.begin({**{path.name: path for path in scans}, **(copied or {})})
         return enhancer
 
     def finish(self, journal: Journal, keep_after_failures: bool) -> None:
         if not (keep_after_failures and self.recording.failures):
             journal.discard()
         self.recording.raise_failures()
+
+    def _contents(self) -> Iterator[tuple[Path, str]]:
+        """What every result depends on, beside the settings, each with a digest."""
+        for model in (self.settings.model, self.settings.edge_model):
+            if (path := Path(model).expanduser()).is_file():
+                yield path, hashlib.sha256(path.read_bytes()).hexdigest()
+        if not isinstance(self.recording, ImageFolder):
+            for path in map(Path.resolve, self.recording.files()):
+                parts = sorted(path.iterdir()) if path.is_dir() else [path]
+                for part in parts:
+                    if part.suffix.lower() in (*BAG_SUFFIXES, ".zstd"):
+                        yield part, version_of(part)
+        elif self.settings.compensate_motion:
+            odometry = np.array([(v.stamp, *v.twist) for v in self.recording.velocities()], float)
+            yield self.recording.path.resolve(), hashlib.sha256(odometry.tobytes()).hexdigest()
 
 
 def progress(recording: Recording) -> "tqdm[Frame]":

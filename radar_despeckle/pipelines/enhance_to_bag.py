@@ -6,7 +6,7 @@ from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.bags.codec import Codec, Message
 from radar_despeckle.formats.bags.stream import Entry, message_stream, side_topics
-from radar_despeckle.formats.bags.writer import check_bag_output, codec_for, write_bag
+from radar_despeckle.formats.bags.writer import claim_bag, codec_for, main_file, write_bag
 from radar_despeckle.formats.records import Frame, stamp_of
 from radar_despeckle.pipelines.batch import Batch, progress
 from radar_despeckle.pipelines.enhancer import Products
@@ -17,13 +17,18 @@ _STRETCH_BYTES = 2**24
 
 def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
     """Our topics go below `namespace`. A scan that cannot be processed is still copied."""
+    with claim_bag(batch.output, batch.recording.files()):
+        _enhance(batch, namespace)
+
+
+def _enhance(batch: Batch, namespace: str) -> None:
     recording, codec = batch.recording, codec_for(batch.output)
-    check_bag_output(batch.output, recording.files(), batch.overwrite)
+    journal = batch.journal("bag", inside=False)
+    batch.check_unoccupied(journal, main_file(batch.output))
     prefix = topics.namespace_prefix(namespace)
     ours = {f"/{prefix}{name}" for name in topics.OUTPUTS}
     if taken := sorted(ours & {topic.name for topic in side_topics(recording, codec)}):
         raise RadarError(f"{recording.path} already has {taken[0]}: pass --namespace for ours")
-    journal = batch.journal("bag", inside=False)
     enhancer = batch.start(journal, edges=True)
 
     def process(stretch: _Stretch) -> list[Message]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.pictures import side_by_side, write_video
 from radar_despeckle.formats.records import Frame
 from radar_despeckle.pipelines.batch import Batch, progress
@@ -12,9 +12,13 @@ from radar_despeckle.pipelines.enhancer import Products
 
 
 def enhance_to_video(batch: Batch) -> None:
-    recording = batch.recording
-    check_output(batch.output, recording.files(), batch.overwrite)
-    journal = batch.journal("video", inside=False)
+    with claim_output(batch.output, batch.recording.files()):
+        _enhance(batch)
+
+
+def _enhance(batch: Batch) -> None:
+    recording, journal = batch.recording, batch.journal("video", inside=False)
+    batch.check_unoccupied(journal, batch.output)
     enhancer = batch.start(journal, edges=True)
 
     def draw(frame: Frame) -> np.ndarray:

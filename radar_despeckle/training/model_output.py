@@ -1,10 +1,19 @@
 """Where a model may be written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.atomic import check_output, claim_output
+
+
+@contextmanager
+def claim_model_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> Iterator[None]:
+    """`claim_output` for a model, and so for the checkpoint beside it."""
+    check_model_output(output, inputs, overwrite)
+    with claim_output(output, overwrite=overwrite):
+        yield
 
 
 def check_model_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:

@@ -32,7 +32,8 @@ def contents(root):
 
 def test_enhance_writes_what_the_library_gives(cli, sequence, tmp_path, one_thread):
     cli("enhance", sequence, tmp_path / "out", *one_thread)
-    assert sorted(p.name for p in (tmp_path / "out").iterdir()) == ["cartesian", "edges", "polar"]
+    names = sorted(p.name for p in (tmp_path / "out").iterdir())
+    assert names == [".written-enhance.json", "cartesian", "edges", "polar"]
     scan, convert = simulated_scan(2), PolarToCartesian()
     clean = Despeckler()(scan)
     expected = {"polar": clean, "cartesian": convert(clean), "edges": convert(EdgeMapper()(scan))}
@@ -73,7 +74,10 @@ def test_a_scan_saved_any_way_gives_the_same_result(cli, tmp_path, one_thread):
         save(tmp_path / "in" / name, image)
     (tmp_path / "in" / "notes.txt").write_text("stray")
     cli("despeckle", tmp_path / "in", tmp_path / "out", *one_thread)
-    assert {path.name for path in (tmp_path / "out").iterdir()} == set(forms)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        *forms,
+        ".written-despeckle.json",
+    }
     expected = Despeckler()(scan)
     assert all(np.array_equal(load(tmp_path / "out" / name), expected) for name in forms)
 
@@ -106,7 +110,7 @@ def test_an_unreadable_scan_is_named_the_rest_are_done_and_resume_fills_it_in(
     )
     cli("enhance", sequence, out, "--resume")
     assert (out / "polar" / "000001.png").stat().st_mtime_ns == first.st_mtime_ns
-    assert len(contents(out)) == 9
+    assert len(contents(out)) == 9 + 1  # and the record
 
 
 def test_an_earlier_output_is_replaced_only_when_asked(cli, sequence, tmp_path):
@@ -170,7 +174,7 @@ def test_a_drop_in_data_set_differs_only_in_its_radar_images(cli, tmp_path, sens
         {"Navtech_Cartesian/000001.png", "Navtech_Cartesian.txt"} if sensor == "radiate" else set()
     )
     assert set(before) <= set(after)
-    assert changed == {str(scan.relative_to(root)), *cartesian}
+    assert changed == {str(scan.relative_to(root)), *cartesian, ".written-dataset.json"}
     assert np.array_equal(
         load(tmp_path / "out" / scan.relative_to(root)), Despeckler(sensor)(load(scan))
     )

@@ -38,7 +38,11 @@ def test_a_folder_keeps_its_names_and_the_options_reach_the_filter(tmp_path):
     image = save(tmp_path / "in" / "a.png")
     save(tmp_path / "in" / "b.tif")
     assert denoise(tmp_path / "in", tmp_path / "out", "--classic", "--no-data", 0).exit_code == 0
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.png", "b.tif"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        ".written-denoise.json",
+        "a.png",
+        "b.tif",
+    ]
     result = read_image(tmp_path / "out" / "a.png")
     np.testing.assert_array_equal(result, ClassicMedian()(image, no_data=0))
     np.testing.assert_array_equal(result == 0, image == 0)

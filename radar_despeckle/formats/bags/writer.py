@@ -1,6 +1,9 @@
 """Writes a bag, whole or not at all. The output's name picks the kind."""
 
-from collections.abc import Iterable
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
@@ -15,13 +18,21 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from ruamel.yaml import YAML, YAMLError
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import atomic_output, check_output
+from radar_despeckle.formats.atomic import (
+    atomic_folder,
+    atomic_output,
+    check_output,
+    claim_output,
+    entries,
+)
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic, standard_types
 
 _PORTABLE_VERSION: Final = 8  # from 9 on, QoS is stored in a form that Humble cannot parse
-_SINGLE_FILES = (".mcap", ".db3")
+_SINGLE_FILES, _METADATA = (".mcap", ".db3"), "metadata.yaml"
+_URI_SYNTAX = re.compile(r"[?#]|%[0-9a-fA-F]{2}")
 _FOREVER = QosTime(9223372036, 854775807)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -40,41 +51,85 @@ def codec_for(output: Path) -> Codec:
     return Codec(ros1=output.suffix.lower() == ".bag")
 
 
-def check_bag_output(output: Path, inputs: list[Path], overwrite: bool) -> None:
+def main_file(output: Path) -> Path:
+    """The file that makes `output` a bag."""
+    return output / _METADATA if _is_folder(output) else output
+
+
+@contextmanager
+def claim_bag(output: Path, inputs: list[Path], overwrite: bool = True) -> Iterator[None]:
+    """`claim_output` for a bag. A folder must be empty or an earlier bag."""
     if (suffix := output.suffix.lower()) in _SINGLE_FILES and output.suffix != suffix:
         raise RadarError(f"nothing would open {output}: write {suffix} in small letters")
-    check_output(output, inputs, overwrite)
+    # rosbags hands SQLite the path as a URI, unescaped, and so would write to another file.
+    if suffix not in (".bag", ".mcap") and (found := _URI_SYNTAX.search(str(output.resolve()))):
+        raise RadarError(
+            f"a sqlite3 bag's path cannot hold '{found[0]}': rename {output}, or write an .mcap"
+        )
+    check_output(output, inputs, overwrite=True)
     if any(path.is_dir() and output.resolve().is_relative_to(path.resolve()) for path in inputs):
         raise RadarError(f"{output} lies inside the input")
-    if output.is_dir():
-        parts = ("metadata.yaml", "*.db3*", "*.mcap*")
-        if not all(any(map(path.match, parts)) for path in output.iterdir()):
-            raise RadarError(f"{output} holds more than a bag, so it is not replaced")
+    with claim_output(output, folder=_is_folder(output)):
+        if _is_folder(output) and not _recorded_parts(output) and (others := entries(output)):
+            raise RadarError(
+                f"{output} is not a bag, and holds {others[0].name}: name the bag itself, "
+                f"such as {output / 'drive'}"
+            )
+        check_output(output, (), overwrite)
+        yield
 
 
 def write_bag(output: Path, messages: Iterable[Message], stage_in: Path | None = None) -> None:
     """A ROS 1 `.bag`, an `.mcap` or `.db3` file, or else a ROS 2 bag folder in sqlite3."""
     suffix = output.suffix.lower()
-    with atomic_output(output, stage_in) as draft:
-        ros1, single_file = suffix == ".bag", suffix in _SINGLE_FILES
-        folder = draft.with_name("bag") if single_file else draft
-        storage = rosbag2.StoragePlugin["MCAP" if suffix == ".mcap" else "SQLITE3"]
-        writer: Any = (
-            rosbag1.Writer(draft)
-            if ros1
-            else rosbag2.Writer(folder, version=_PORTABLE_VERSION, storage_plugin=storage)
-        )
-        connect = _connect_ros1 if ros1 else _connect_ros2
-        connections: dict[Topic, Connection] = {}
-        with writer:
-            for topic, time, data in messages:
-                if topic not in connections:
-                    connections[topic] = connect(writer, topic)
-                writer.write(connections[topic], time, data)
-            if not connections:
-                raise RadarError("there is nothing to write")
-        if single_file:
-            (folder / f"bag{suffix}").rename(draft)
+    try:
+        if _is_folder(output):
+            with atomic_folder(output, _recorded_parts(output)) as draft:
+                draft.rmdir()  # rosbags makes it
+                _write(_ros2_writer(draft, suffix), messages)
+            return
+        with atomic_output(output, stage_in) as draft:
+            if suffix == ".bag":
+                _write(rosbag1.Writer(draft), messages)
+            else:
+                _write(_ros2_writer(draft.with_name("bag"), suffix), messages)
+                (draft.with_name("bag") / f"bag{suffix}").rename(draft)
+    except sqlite3.OperationalError as error:
+        raise RadarError(f"cannot write {output}: {error}") from None
+
+
+def _is_folder(output: Path) -> bool:
+    return output.suffix.lower() not in (".bag", *_SINGLE_FILES)
+
+
+def _recorded_parts(folder: Path) -> list[str]:
+    """The files that a bag's metadata lists, and itself. Old bags put their folder's name first."""
+    if not (folder / _METADATA).exists():
+        return []
+    try:
+        about = YAML(typ="safe").load(folder / _METADATA)["rosbag2_bagfile_information"]
+        return [_METADATA, *(Path(name).name for name in about["relative_file_paths"])]
+    except (YAMLError, LookupError, TypeError):
+        raise RadarError(
+            f"{folder / _METADATA} does not list a bag's files, so {folder} is not replaced"
+        ) from None
+
+
+def _ros2_writer(folder: Path, suffix: str) -> rosbag2.Writer:
+    storage = rosbag2.StoragePlugin["MCAP" if suffix == ".mcap" else "SQLITE3"]
+    return rosbag2.Writer(folder, version=_PORTABLE_VERSION, storage_plugin=storage)
+
+
+def _write(writer: Any, messages: Iterable[Message]) -> None:
+    connect = _connect_ros1 if isinstance(writer, rosbag1.Writer) else _connect_ros2
+    connections: dict[Topic, Connection] = {}
+    with writer:
+        for topic, time, data in messages:
+            if topic not in connections:
+                connections[topic] = connect(writer, topic)
+            writer.write(connections[topic], time, data)
+        if not connections:
+            raise RadarError("there is nothing to write")
 
 
 def _connect_ros1(writer: rosbag1.Writer, topic: Topic) -> Connection:
