@@ -47,6 +47,8 @@ def write_video(output: Path, pictures: Iterable[np.ndarray], rate: float, stage
         check = cv2.VideoCapture(str(draft))  # the writer says nothing when the disk is full
         stack.callback(check.release)
         if not written or check.get(cv2.CAP_PROP_FRAME_COUNT) != written:
+            with draft.open("ab") as file:  # if so, this fails too, and says why
+                file.write(bytes(2**20))
             raise RadarError(
                 f"cannot write {output}: {written} pictures did not make a whole video"
             )
