@@ -129,7 +129,7 @@ class Journal:
 
     def _is_newer(self, path: Path) -> bool:
         """All there is to go by in a journal that has no digests or sources."""
-        return path.exists() and path.stat().st_mtime_ns > self._began()
+        return path.is_file() and path.stat().st_mtime_ns > self._began()
 
     def _began(self) -> int:
         return (self.folder / _RUN).stat().st_mtime_ns
