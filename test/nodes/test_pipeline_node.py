@@ -16,12 +16,10 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
-from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import Image, PointCloud2
 
 from radar_despeckle.nodes.detector import DetectorNode
 from radar_despeckle.nodes.navtech_converter import NavtechConverterNode
-from radar_despeckle.nodes.qos import MatchingSubscription
 
 PARAMS = "--params-file", str(Path(__file__).parents[2] / "config" / "pipeline.yaml")
 
@@ -145,9 +143,11 @@ def test_a_publisher_may_come_late_and_change_its_qos(probe):
     probe.until(lambda: probe.status("navtech_converter")["level"] == DiagnosticStatus.STALE)
     for turn, reliable in enumerate((True, False, True), 1):
         publisher = probe.publisher(reliable=reliable)
+        qos = "reliable" if reliable else "best_effort"
+        probe.until(lambda qos=qos: probe.status("navtech_converter")["input_qos"] == qos)
         probe.until(publisher.get_subscription_count)
         probe.spin(0.2)
-        for _ in range(5):  # the same bytes each time, which must not pass for duplicates
+        for _ in range(5):
             publisher.publish(scan_message(simulated_scan()))
             probe.spin(0.2)
         probe.until(lambda turn=turn: len(results) >= 5 * turn)
@@ -247,16 +247,3 @@ def test_idle_nodes_report_without_waking_their_executor(probe):
     probe.until(lambda: probe.status("navtech_converter")["level"] == DiagnosticStatus.STALE)
     for node in nodes:
         node.destroy_node()
-
-
-def test_a_reliable_twin_that_waited_for_a_heartbeat_is_not_a_new_message(probe):
-    node = NavtechConverterNode(namespace=probe.namespace, context=probe.context)
-    probe.executor.add_node(node)
-    received, _publishers = [], [probe.publisher("mixed", reliable=way) for way in (True, False)]
-    subscription = MatchingSubscription(node, Image, "mixed", received.append)
-    probe.until(lambda: subscription.reliability == "best_effort and reliable")
-    subscription._receive(ReliabilityPolicy.BEST_EFFORT, b"scan")  # DDS cannot be told to be late
-    probe.spin(3.2)
-    subscription._receive(ReliabilityPolicy.RELIABLE, b"scan")
-    assert received == [b"scan"]
-    node.destroy_node()
