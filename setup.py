@@ -38,9 +38,13 @@ setup(
         "safetensors>=0.4",
         "torch>=2.2,<3",
         "tqdm>=4.60",
+        # For colcon. torch brings a new setuptools, which Ubuntu 22.04's packaging is too old for.
+        "packaging>=24.2",
+        "setuptools<80",
     ],
     extras_require={
-        "gpr": ["llvmlite", "numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
+        # numba 0.58.0 installs beside Ubuntu 22.04's numpy 1.21, and then refuses to import.
+        "gpr": ["llvmlite", "numba!=0.58.0", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
         "train": ["scipy"],
         "onnx": ["onnx", "onnxruntime", "onnxscript", "torch>=2.6"],
         # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.
