@@ -11,10 +11,14 @@
     range_offset: 0.0
     # Which axis is azimuth. For navtech, auto takes the one about 400 long.
     azimuth_axis: auto
+    # Spokes in a whole turn, to tell a partial sweep by. 0 expects 400 or more.
+    azimuths: 0
     # The radar turns clockwise, seen from above.
     clockwise: true
-    # The value of white. 0 takes the pixel type's.
+    # The value of white. 0 measures it.
     full_scale: 0.0
+    # With sensor image: values are in decibels.
+    decibels: false
     # Seconds a turn, for scans without row times.
     scan_period: 0.25
     # The moment of the turn that a scan's stamp gives.

@@ -22,7 +22,7 @@ TEXTS = {
     "gpr_output": ("", "The GPR mosaic's folder. If empty, params_file decides."),
 }
 OVERRIDES = {  # where one is empty, params_file decides
-    "sensor": "radiate, oxford, boreas, mulran, navtech or image. A source's files may say.",
+    "sensor": "radiate, oxford, boreas, mulran, fomo, navtech or image. A source may say.",
     "range_resolution": "Metres a range bin, which the sensor navtech needs.",
     "scan_topic": "The raw polar scans.",
     "fix_topic": "The GNSS fixes.",

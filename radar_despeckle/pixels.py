@@ -42,5 +42,4 @@ def to_pixels(values: np.ndarray, dtype: np.dtype, full_scale: float) -> np.ndar
     if dtype.kind == "f":
         return (values * np.float32(full_scale)).astype(dtype, copy=False)
     depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U
-    pixels = cv2.addWeighted(values, full_scale, values, 0, 0, dtype=depth)
-    return pixels if full_scale >= type_scale(dtype) else np.minimum(pixels, int(full_scale))
+    return cv2.addWeighted(values, full_scale, values, 0, 0, dtype=depth)

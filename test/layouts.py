@@ -39,11 +39,9 @@ def simulated_scan(index=0):
     return scan
 
 
-def overflowing_scan():
-    """Finite, but too large in one place for a network's sums."""
-    scan = simulated_scan() / np.float32(255)
-    scan[100:120, 100:120] = np.finfo(np.float32).max
-    return scan
+def decibel_scan():
+    """A well-formed message, which the networks refuse."""
+    return simulated_scan() / np.float32(2) - 100
 
 
 def scene(ranges, turns, seed=0):

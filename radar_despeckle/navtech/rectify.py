@@ -8,8 +8,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from radar_despeckle.navtech.layouts import NOMINAL_AZIMUTHS
 from radar_despeckle.navtech.motion import Twist, radians_per_turn, sighting
-from radar_despeckle.navtech.recognition import NOMINAL_AZIMUTHS, near_nominal
+from radar_despeckle.navtech.recognition import near_nominal
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.pixels import MAX_SIDE
 

@@ -7,6 +7,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from radar_despeckle.errors import RadarError
+from radar_despeckle.pixels import to_pixels
+
+_FILL_WINDOW = (15, 15)
+
 
 class Storage(NamedTuple):
     """How a source holds a scan."""
@@ -14,6 +19,22 @@ class Storage(NamedTuple):
     image: np.ndarray  # as it came
     azimuth_rows: bool
     metadata_columns: int  # before the cells
+    decibels: bool
+
+    def cells(self) -> np.ndarray:
+        """A view of the stored values, as range x azimuth."""
+        cells = self.image[:, self.metadata_columns :]
+        return cells.T if self.azimuth_rows else cells
+
+    def counts(self) -> np.ndarray:
+        """`cells`, with floats as float32 and decibels as amplitudes."""
+        cells = self.image[:, self.metadata_columns :]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self.decibels:  # no-data marks such as -9999 would become a valid 0
+                cells = np.where(cells > -500, 10 ** (cells / np.float32(20)), np.nan)
+            if cells.dtype.kind == "f":
+                cells = cells.astype(np.float32, copy=False)
+        return cv2.transpose(cells) if self.azimuth_rows else np.ascontiguousarray(cells)
 
     def image_of(self, counts: np.ndarray) -> np.ndarray:
         """Range x azimuth `counts`, held the same way."""
@@ -26,21 +47,44 @@ class Storage(NamedTuple):
 @dataclass(frozen=True)
 class Scan:
     counts: np.ndarray  # range bins x spokes, in the source's pixel type, all finite
+    stamp: int | None  # nanoseconds since 1970
+    polar: bool  # False for sensor image, whose values are amplitudes and not logarithmic
     full_scale: float
+    scale_error: str  # why `full_scale` is unknown, if it is
     bin_size: float  # metres
     first_range: float  # metres to the centre of bin 0
     bearings: np.ndarray  # turns from forward in the sense of rotation, ascending
     evenly_spaced: bool  # spoke j of n is at (j + 0.5) / n
     clockwise: bool
+    geometry_error: str  # why the cells cannot be placed, if they cannot
     valid: np.ndarray  # False for a dropped spoke
-    missing: np.ndarray | None  # the cells that were NaN or infinite, and now are 0
+    missing: np.ndarray | None  # cells with no measurement (NaN, or a blank ring); 0 in `counts`
     period: float  # seconds a turn
     start: float  # seconds from the stamp to the first spoke
     storage: Storage
 
+    def require_scale(self) -> None:
+        if self.scale_error:
+            raise RadarError(self.scale_error)
+
+    def require_geometry(self) -> None:
+        if self.geometry_error:
+            raise RadarError(self.geometry_error)
+
+    @property
+    def ceiling(self) -> float:
+        """In full scales. The networks pool over the whole image, so one hot cell would sway it."""
+        return 1.0 if self.polar else 4.0
+
     @property
     def max_range(self) -> float:
         return self.first_range + (len(self.counts) - 0.5) * self.bin_size
+
+    @property
+    def can_exceed_ceiling(self) -> bool:
+        """Whether the pixel type has room for values above `ceiling`."""
+        dtype = self.counts.dtype
+        return dtype.kind == "f" or np.iinfo(dtype).max > self.ceiling * self.full_scale
 
     @property
     def oversampling(self) -> int:
@@ -62,33 +106,46 @@ class Scan:
         """The scan with each `factor` range bins averaged into one."""
         if factor == 1:
             return self
-        counts = self.counts
-        if short := -len(counts) % factor:
-            counts = cv2.copyMakeBorder(counts, 0, short, 0, 0, cv2.BORDER_REPLICATE)
+        missing = self.missing
         return replace(
             self,
-            counts=_means(counts.reshape(-1, factor, counts.shape[1])),
+            counts=_means(_grouped(self.counts, factor)),
             bin_size=self.bin_size * factor,
             first_range=self.first_range + self.bin_size * (factor - 1) / 2,
-            missing=None,
+            missing=None if missing is None else np.asarray(_grouped(missing, factor).all(1)),
         )
 
     def filled(self) -> "Scan":
         """The scan in float32 with white at 1, and nothing dark where data is merely absent.
 
-        A dropped spoke repeats the one before it, and a missing cell takes the scan's median.
+        A dropped spoke repeats the one before it, and a missing cell takes the level around it.
         """
-        values = np.divide(self.counts, self.full_scale, dtype=np.float32)
-        if self.missing is not None and not self.missing.all():
-            values[self.missing] = np.median(values[~self.missing])
+        self.require_scale()
+        with np.errstate(over="ignore"):
+            values = np.divide(self.counts, self.full_scale, dtype=np.float32)
+        if self.can_exceed_ceiling:
+            values.clip(-self.ceiling, self.ceiling, out=values)
+        if self.missing is not None and (known := ~self.missing & self.valid).any():
+            weight = cv2.blur(known.astype(np.float32), _FILL_WINDOW)
+            level = np.full_like(values, np.median(values[known]))
+            np.divide(cv2.blur(values * known, _FILL_WINDOW), weight, level, where=weight > 1e-3)
+            values[self.missing] = level[self.missing]
         if self.valid.any() and not self.valid.all():
             kept, dropped = np.flatnonzero(self.valid), np.flatnonzero(~self.valid)
             values[:, dropped] = values[:, kept[np.searchsorted(kept, dropped) - 1]]
-        return replace(self, counts=values, full_scale=1.0, missing=None)
+        return replace(self, counts=values, full_scale=1.0)
+
+    def counts_of(self, values: np.ndarray) -> np.ndarray:
+        """Fractions of full scale, in the type of `counts`."""
+        counts = to_pixels(values, self.counts.dtype, self.full_scale)
+        if self.polar and counts.dtype == np.uint16:  # which may hold fewer bits
+            np.minimum(counts, min(int(self.full_scale), 65535), out=counts)
+        return counts
 
     def faults(self) -> list[str]:
         """What is wrong with this scan, in words for a diagnostic."""
-        faults = [] if self.missing is None else ["NaN or infinite cells"]
+        holed = self.missing is not None and self.storage.cells()[self.missing].any()
+        faults = ["NaN or infinite cells"] if holed else []
         if self.uniform:
             faults.append(
                 "saturated scan" if self.counts[0, 0] >= self.full_scale else "blank scan"
@@ -96,6 +153,13 @@ class Scan:
         elif not self.valid.all():
             faults.append("dropped spokes")
         return faults
+
+
+def _grouped(cells: np.ndarray, factor: int) -> np.ndarray:
+    """Groups x `factor` range bins x spokes. The last bin is repeated to fill its group."""
+    if short := -len(cells) % factor:
+        cells = np.concatenate([cells, cells[-1:].repeat(short, 0)])
+    return cells.reshape(-1, factor, cells.shape[1])
 
 
 def _means(groups: np.ndarray) -> np.ndarray:

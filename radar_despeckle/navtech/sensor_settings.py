@@ -6,7 +6,7 @@ from pydantic import Field
 
 from radar_despeckle.settings import Settings
 
-SensorName = Literal["radiate", "oxford", "boreas", "mulran", "navtech", "image"]
+SensorName = Literal["radiate", "oxford", "boreas", "mulran", "fomo", "navtech", "image"]
 
 
 class SensorSettings(Settings):
@@ -27,10 +27,17 @@ class SensorSettings(Settings):
         default="auto",
         description="Which axis is azimuth. For navtech, auto takes the one about 400 long.",
     )
+    azimuths: int = Field(
+        default=0,
+        ge=0,
+        le=32_000,
+        description="Spokes in a whole turn, to tell a partial sweep by. 0 expects 400 or more.",
+    )
     clockwise: bool = Field(default=True, description="The radar turns clockwise, seen from above.")
     full_scale: float = Field(
-        default=0.0, ge=0, le=1e30, description="The value of white. 0 takes the pixel type's."
+        default=0.0, ge=0, le=1e30, description="The value of white. 0 measures it."
     )
+    decibels: bool = Field(default=False, description="With sensor image: values are in decibels.")
     scan_period: float = Field(
         default=0.25, gt=0, le=10, description="Seconds a turn, for scans without row times."
     )

@@ -1,58 +1,38 @@
-"""The sensors' layouts: from an image as a source stores it to a `Scan`."""
+"""From an image as a source stores it to a `Scan`."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech import spoke_metadata
-from radar_despeckle.navtech.recognition import (
+from radar_despeckle.navtech.full_scale import ScanScale, image_scale
+from radar_despeckle.navtech.layouts import (
+    BOREAS_UPGRADE_TIME,
+    BOREAS_UPGRADED_BIN_SIZE,
+    LAYOUTS,
+    MAX_LOST_SPOKES,
     NOMINAL_AZIMUTHS,
     RADIATE_BINS,
-    contradicts_radiate,
-    near_nominal,
-    origin_of,
 )
+from radar_despeckle.navtech.recognition import near_nominal, origin_of
 from radar_despeckle.navtech.scan import Scan, Storage
 from radar_despeckle.navtech.sensor_settings import SensorSettings
 from radar_despeckle.navtech.spoke_metadata import Metadata
-from radar_despeckle.pixels import as_grey, type_scale
+from radar_despeckle.pixels import as_grey
 
-BOREAS_UPGRADE_TIME, BOREAS_UPGRADED_BIN_SIZE = 1632182400, 0.04381
 _STAMP_POSITIONS = {"start": 0.0, "middle": 0.5, "end": 1.0}
-
-
-@dataclass(frozen=True)
-class _Layout:
-    bin_size: float  # metres; 0 if only the user knows
-    stamp_position: str
-    metadata: Literal["never", "optional", "always"] = "never"
-    flags_validity: bool = False
-    first_bin_centre: float = 0.5  # in bins
-    range_offset: float = 0.0
-    working_bins: int = RADIATE_BINS  # in its usual scan
-
-
-_LAYOUTS = {
-    "radiate": _Layout(0.173611, "middle"),
-    "oxford": _Layout(0.0432, "start", "always", flags_validity=True, working_bins=942),
-    "boreas": _Layout(
-        0.0596, "middle", "always", first_bin_centre=0.0, range_offset=-0.31, working_bins=840
-    ),
-    "mulran": _Layout(0.0596, "end", "optional", working_bins=840),
-    "navtech": _Layout(0.0, "end", "optional"),
-    "image": _Layout(1.0, "middle"),
-}
+_STAMP_MARGIN = 0.2  # turns. A stamp further from the rows' times is on another clock.
+_LARGEST_VALUE = 1e30  # beyond it lie infinity and the usual no-data marks of float images
 
 
 class Sensor:
+    """Unpacks one stream of scans, and holds its scale."""
+
     def __init__(self, settings: SensorSettings) -> None:
         self.settings = settings
         self.name = settings.sensor
         self.is_polar = self.name != "image"
-        self._layout = _LAYOUTS[self.name]
+        self._layout = LAYOUTS[self.name]
+        self._scale = ScanScale()
         self.working_shape = self._layout.working_bins, NOMINAL_AZIMUTHS
         if not (settings.range_resolution or self._layout.bin_size):
             raise RadarError(
@@ -63,44 +43,99 @@ class Sensor:
             raise RadarError(
                 f"range_resolution = {settings.range_resolution}: must be 1 mm or more"
             )
+        if settings.decibels and self.is_polar:
+            raise RadarError("decibels is for sensor image: a radar's counts are logarithmic")
 
-    def unpack(self, image: np.ndarray) -> Scan:
+    def unpack(self, image: np.ndarray, stamp: int | None = None) -> Scan:
+        """`stamp` is in nanoseconds since 1970."""
+        settings, layout = self.settings, self._layout
         image = as_grey(image)
+        if settings.decibels and image.dtype.kind != "f":
+            raise RadarError(f"decibels needs float pixels, and these are {image.dtype}")
         metadata, azimuth_rows = self._arrangement(image)
-        storage = Storage(image, azimuth_rows, spoke_metadata.RECORD.itemsize if metadata else 0)
-        counts, missing = _finite(image[:, storage.metadata_columns :])
-        counts = cv2.transpose(counts) if azimuth_rows else np.ascontiguousarray(counts)
-        spokes = counts.shape[1]
-        valid = _any_by_column(counts) if self.is_polar else np.ones(spokes, bool)
-        bearings, period = (np.arange(spokes) + 0.5) / spokes, self.settings.scan_period
-        bin_size = self._layout.bin_size
+        columns = spoke_metadata.RECORD.itemsize if metadata else 0
+        storage = Storage(image, azimuth_rows, columns, settings.decibels)
+        counts, missing = _finite(storage.counts())
+        bins, spokes = counts.shape
+        valid = np.ones(spokes, bool)
+        if self.is_polar:
+            valid = _any_by_column(counts)
+            missing = _with_blank_rings(counts, missing) if valid.any() else missing
+        bearings, period = (np.arange(spokes) + 0.5) / spokes, settings.scan_period
+        bin_size = layout.bin_size
         if metadata:
             valid &= metadata.written
-            if self._layout.flags_validity:
+            if layout.flags_validity:
                 valid &= metadata.records["flag"] == spoke_metadata.VALID
             bearings = metadata.bearings()
             period = metadata.seconds_spanned() / float(np.ptp(bearings[metadata.written]))
-            period = period if 0.01 < period < 10 else self.settings.scan_period
+            period = period if 0.01 < period < 10 else settings.scan_period
             if self.name == "boreas" and metadata.unix_time > BOREAS_UPGRADE_TIME:
                 bin_size = BOREAS_UPGRADED_BIN_SIZE
-        bin_size = self.settings.range_resolution or bin_size
-        offset = self._layout.range_offset + self.settings.range_offset
-        stamp = self.settings.stamp_position
+        bin_size = settings.range_resolution or bin_size
+        offset = layout.range_offset + settings.range_offset
+        try:
+            full_scale, scale_error = settings.full_scale or self._full_scale(counts), ""
+        except RadarError as error:
+            full_scale, scale_error = np.nan, str(error)
         return Scan(
             counts=counts,
-            full_scale=self._full_scale(counts),
+            stamp=stamp,
+            polar=self.is_polar,
+            full_scale=full_scale,
+            scale_error=scale_error,
             bin_size=bin_size,
-            first_range=self._layout.first_bin_centre * bin_size + offset,
+            first_range=layout.first_bin_centre * bin_size + offset,
             bearings=bearings,
             evenly_spaced=metadata is None,
-            clockwise=self.settings.clockwise,
+            clockwise=settings.clockwise,
+            geometry_error="" if metadata else self._geometry_error(bins, spokes),
             valid=valid,
-            missing=missing.T if azimuth_rows and missing is not None else missing,
+            missing=missing,
             period=period,
-            start=-period
-            * _STAMP_POSITIONS.get(stamp, _STAMP_POSITIONS[self._layout.stamp_position]),
+            start=self._start(storage, metadata, stamp, period),
             storage=storage,
         )
+
+    def _full_scale(self, counts: np.ndarray) -> float:
+        return self._scale.of(counts) if self.is_polar else image_scale(counts)
+
+    def _start(
+        self, storage: Storage, metadata: Metadata | None, stamp: int | None, period: float
+    ) -> float:
+        """Seconds from the stamp to the start of the turn."""
+        position: str = self.settings.stamp_position
+        if position == "auto":
+            if metadata and stamp is not None:
+                start = metadata.seconds_after(stamp)
+                if -_STAMP_MARGIN <= -start / period <= 1 + _STAMP_MARGIN:
+                    return start
+            position = "start" if self._is_sweep(storage) else self._layout.stamp_position
+        return -period * _STAMP_POSITIONS[position]
+
+    def _is_sweep(self, storage: Storage) -> bool:
+        """Whether it is navtech_radar_ros2's: the one driver that sends mono16 azimuth rows."""
+        return self.name == "navtech" and storage.azimuth_rows and storage.image.dtype == np.uint16
+
+    def _geometry_error(self, bins: int, spokes: int) -> str:
+        """Why the cells of a scan without encoder angles cannot be placed, if they cannot."""
+        settings = self.settings
+        if not self.is_polar:
+            return ""
+        if self.name == "radiate" and bins != RADIATE_BINS and not settings.range_resolution:
+            return (
+                f"this scan has {bins} range bins and radiate's have {RADIATE_BINS}: set sensor, "
+                "or for a cropped or resized scan its range_resolution"
+            )
+        turn = settings.azimuths or NOMINAL_AZIMUTHS
+        if spokes < turn - MAX_LOST_SPOKES:
+            return (
+                f"a partial sweep of {spokes} azimuths out of {turn} does not say which are "
+                "missing; if this radar's whole turn has fewer, set azimuths"
+            )
+        if spokes > turn + MAX_LOST_SPOKES and (settings.azimuths or near_nominal(spokes)):
+            return f"{spokes} azimuths are more than one turn of {turn}; if not, set azimuths"
+        return ""
 
     def _arrangement(self, image: np.ndarray) -> tuple[Metadata | None, bool]:
         """The rows' metadata if there is any, and whether rows are azimuths."""
@@ -108,12 +143,12 @@ class Sensor:
             return None, False
         rows, columns = image.shape
         metadata = spoke_metadata.read_metadata(image)
-        chosen = self.settings.range_resolution > 0
         if metadata:
-            origin = origin_of(metadata, columns)
-            if self._layout.metadata == "never" or origin not in (None, self.name) and not chosen:
-                advice = f"set sensor to {origin or 'the one that made it'}"
-                raise RadarError(f"this {rows} x {columns} scan is not from {self.name}: {advice}")
+            bins = columns - spoke_metadata.RECORD.itemsize
+            origin = origin_of(metadata, bins)
+            foreign = origin not in (None, self.name) and not self.settings.range_resolution
+            if foreign or self._layout.metadata == "never" or self._too_long(bins):
+                raise self._foreign(image, origin)
             return metadata, True
         if self._layout.metadata == "always":
             if not image.any() and columns > spoke_metadata.RECORD.itemsize:
@@ -122,44 +157,58 @@ class Sensor:
                 f"this {rows} x {columns} {image.dtype} scan lacks the 11 bytes of time and angle "
                 f"that start each row from {self.name}"
             )
-        if self.settings.azimuth_axis != "auto":
-            return None, self.settings.azimuth_axis == "rows"
-        if self.name == "radiate":
-            if contradicts_radiate(rows, columns) and not chosen:
-                raise RadarError(
-                    f"this {rows} x {columns} scan is not from radiate (576 x 400): "
-                    "set sensor, and for navtech its range_resolution"
-                )
-            if not contradicts_radiate(rows, columns):
-                return None, False
-        if near_nominal(rows) == near_nominal(columns):
-            raise RadarError(
-                f"cannot tell which side of a {rows} x {columns} scan is azimuth, since not "
-                f"exactly one is near {NOMINAL_AZIMUTHS}: set azimuth_axis to rows or columns"
-            )
-        return None, near_nominal(rows)
+        azimuth_rows = self._azimuth_rows(image)
+        if self._too_long(columns if azimuth_rows else rows):
+            raise self._foreign(image, None)
+        return None, azimuth_rows
 
-    def _full_scale(self, counts: np.ndarray) -> float:
-        if self.settings.full_scale:
-            return self.settings.full_scale
-        # One driver puts 8-bit counts in mono16. True 16-bit counts pass 255 with noise alone.
-        if self.is_polar and counts.dtype == np.uint16 and counts.max() <= 255:
-            return 255.0
-        # Counts cast to float without scaling: no noise floor is twice as bright as white.
-        if self.is_polar and counts.dtype.kind == "f":
-            floor = np.median(counts[::8].astype(np.float64))
-            return 1.0 if floor <= 2 else 255.0 if floor <= 255 else 65535.0
-        return type_scale(counts.dtype)
+    def _azimuth_rows(self, image: np.ndarray) -> bool:
+        settings, (rows, columns) = self.settings, image.shape
+        if settings.azimuth_axis != "auto":
+            return settings.azimuth_axis == "rows"
+        turn = settings.azimuths or NOMINAL_AZIMUTHS
+        fits_rows, fits_columns = (0.8 * turn <= side <= 1.1 * turn for side in image.shape)
+        if self.name == "radiate":
+            if columns <= 1.1 * turn:
+                return False
+            if not settings.range_resolution:
+                raise self._foreign(image, None)
+        if fits_rows != fits_columns:
+            return fits_rows
+        if self.name == "navtech" and image.dtype == np.uint16 and rows < turn < columns:
+            return True  # a partial sweep
+        raise RadarError(
+            f"cannot tell which side of a {rows} x {columns} scan is azimuth, since not "
+            f"exactly one is near {turn}: set azimuth_axis to rows or columns"
+        )
+
+    def _too_long(self, bins: int) -> bool:
+        """Whether the data set's radar has fewer bins, so that its bin size cannot be trusted."""
+        return not self.settings.range_resolution and bins > (self._layout.most_bins or bins)
+
+    def _foreign(self, image: np.ndarray, origin: str | None) -> RadarError:
+        rows, columns = image.shape
+        advice = f" to {origin}" if origin else ", and for navtech its range_resolution"
+        return RadarError(
+            f"this {rows} x {columns} scan is not from {self.name}: set sensor{advice}"
+        )
 
 
 def _finite(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The cells with floats as finite float32, and a mask of those that were not finite."""
+    """The cells with 0 for those that hold no number, and a mask of those."""
     if cells.dtype.kind != "f":
         return cells, None
-    with np.errstate(over="ignore", invalid="ignore"):
-        cells = cells.astype(np.float32, copy=False)
-    missing = ~np.isfinite(cells)
+    missing = ~(abs(cells) < _LARGEST_VALUE)
     return (np.where(missing, np.float32(0), cells), missing) if missing.any() else (cells, None)
+
+
+def _with_blank_rings(counts: np.ndarray, missing: np.ndarray | None) -> np.ndarray | None:
+    """`missing`, plus the ranges that are zero all the way round: noise alone never is."""
+    blank = ~_any_by_column(counts.T)
+    if not blank.any():
+        return missing
+    rings = np.broadcast_to(blank[:, None], counts.shape)
+    return rings if missing is None else missing | rings
 
 
 def _any_by_column(counts: np.ndarray) -> np.ndarray:

@@ -28,6 +28,11 @@ class Metadata(NamedTuple):
     def seconds_spanned(self) -> float:
         return float(np.ptp(self.records["time"][self.written])) / self.ticks_a_second
 
+    def seconds_after(self, stamp: int) -> float:
+        """From a stamp in nanoseconds to the first row's time."""
+        first = int(self.records["time"][self.written][0]) * round(1e9 / self.ticks_a_second)
+        return (first - stamp) / 1e9
+
     def bearings(self) -> np.ndarray:
         """Each row's angle in turns, ascending."""
         turns = self.records["encoder"][self.written] / ENCODER_STEPS

@@ -46,5 +46,5 @@ class NetworkNode(ScanNode[S]):
         if self.wants(self._polar):
             self.outputs[self._polar].publish(image_message(polar, header))
         if self.wants(self._cartesian):
-            cartesian = self._to_cartesian(polar, self.twist(header))
+            cartesian = self._to_cartesian(polar, self.twist(header), scan.stamp)
             self.outputs[self._cartesian].publish(image_message(cartesian, header))

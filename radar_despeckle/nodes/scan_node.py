@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.message_fields import decode_image, header_stamp
+from radar_despeckle.formats.message_fields import decode_scan, header_stamp
 from radar_despeckle.navtech.motion import Twist
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors import Sensor
@@ -126,10 +126,10 @@ class ScanNode(SettingsNode[S], ABC):
                 return
             arrival, data = self._waiting.popleft()
         try:
-            message = deserialize_message(data, Image)
-            scan = self._sensor.unpack(decode_image(message))
-            self._note_faults(scan, header_stamp(message.header))
-            self.process(scan, message.header)
+            header, image = decode_scan(deserialize_message(data, Image))
+            scan = self._sensor.unpack(image, header_stamp(header))
+            self._note_faults(scan, header_stamp(header))
+            self.process(scan, header)
         except RadarError as error:
             self._fail(str(error))
         except Exception as error:  # such as a device out of memory: the next scan may well work

@@ -4,7 +4,6 @@ from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.working_grid import refine_keeping_peaks
 from radar_despeckle.pipelines.network_pipeline import NetworkPipeline
 from radar_despeckle.pipelines.network_settings import DespecklerSettings
-from radar_despeckle.pixels import to_pixels
 
 
 class Despeckler(NetworkPipeline[DespecklerSettings]):
@@ -17,13 +16,20 @@ class Despeckler(NetworkPipeline[DespecklerSettings]):
 
     def process(self, scan: Scan) -> np.ndarray:
         if scan.uniform:
-            return scan.storage.image_of(scan.counts.copy())
+            return scan.storage.image.copy()
         measured = scan.filled()
         coarse = measured.coarsened(scan.oversampling).counts
         clean = self._network(coarse)
         clean = refine_keeping_peaks(clean, coarse, measured.counts, scan.oversampling)
-        counts = to_pixels(clean, scan.counts.dtype, scan.full_scale)
-        counts[:, ~scan.valid] = scan.counts[:, ~scan.valid]
+        counts = scan.counts_of(clean)
+        if scan.storage.decibels:
+            counts = 20 * np.log10(np.maximum(counts, np.maximum(scan.counts / 100, 1e-25)))
+        # What was not measured, or lies beyond the networks' range, stays as it came.
+        stored = scan.storage.cells()
+        counts[:, ~scan.valid] = stored[:, ~scan.valid]
         if scan.missing is not None:
-            counts[scan.missing] = 0
+            counts[scan.missing] = stored[scan.missing]
+        if scan.can_exceed_ceiling:
+            beyond = abs(scan.counts) > scan.ceiling * scan.full_scale
+            counts[beyond] = stored[beyond]
         return scan.storage.image_of(counts)

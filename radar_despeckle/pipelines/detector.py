@@ -57,14 +57,17 @@ class Detector:
         self.settings = DetectorSettings.of(sensor=sensor, **settings)
         self.sensor = Sensor(self.settings)
 
-    def __call__(self, image: np.ndarray, twist: Sequence[float] = Twist()) -> np.ndarray:
-        """`twist` is the radar's (forward, left, yaw rate); its smear is taken out."""
-        return self.process(self.sensor.unpack(image), twist)
+    def __call__(
+        self, image: np.ndarray, twist: Sequence[float] = Twist(), stamp: int | None = None
+    ) -> np.ndarray:
+        """`twist` is the radar's (forward, left, yaw rate); the scan is deskewed to its `stamp`."""
+        return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
         """The result for a scan that is already unpacked."""
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to place detections in")
+        scan.require_geometry()
         settings = self.settings
         scan = scan.filled().coarsened(scan.oversampling)
         ranges = scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
@@ -72,17 +75,20 @@ class Detector:
             ranges <= (settings.max_detection_range or np.inf)
         )
         counts = scan.counts * 255
-        found = self._detect(counts, wanted[:, None] & scan.valid, scan.bin_size)
+        found = self._detect(scan, counts, wanted[:, None])
         bins, spokes = np.divmod(np.flatnonzero(found), found.shape[1])
         x, y = locate(scan, ranges[bins], scan.bearings[spokes], Twist(*twist).checked())
         return np.column_stack([x, y, np.zeros_like(x), counts[bins, spokes]]).astype(np.float32)
 
-    def _detect(self, counts: np.ndarray, wanted: np.ndarray, bin_size: float) -> np.ndarray:
-        settings = self.settings
+    def _detect(self, scan: Scan, counts: np.ndarray, in_range: np.ndarray) -> np.ndarray:
+        settings, bin_size = self.settings, scan.bin_size
+        measured = scan.valid if scan.missing is None else scan.valid & ~scan.missing
+        wanted = in_range & measured
         threshold = settings.threshold or DEFAULT_THRESHOLDS[settings.method, settings.despeckled]
         if settings.method == "cfar":
             guard = round(settings.guard_range / bin_size)
             training = max(round(settings.training_range / bin_size), 1)
-            return wanted & cfar(counts, threshold, guard, training)
-        floor = float(np.median(counts[::4])) + threshold
+            return wanted & cfar(counts, threshold, guard, training, scan.missing)
+        cells = counts[::4][np.broadcast_to(measured, counts.shape)[::4]]
+        floor = float(np.median(cells if cells.size else counts)) + threshold
         return k_strongest(np.where(wanted, counts, -np.inf), floor, settings.k)

@@ -8,7 +8,6 @@ from radar_despeckle.networks.layers import Network
 from radar_despeckle.networks.runtime import Forward
 from radar_despeckle.pipelines.network_pipeline import NetworkPipeline
 from radar_despeckle.pipelines.network_settings import EdgeMapperSettings
-from radar_despeckle.pixels import to_pixels
 
 
 class EdgeMapper(NetworkPipeline[EdgeMapperSettings]):
@@ -24,7 +23,7 @@ class EdgeMapper(NetworkPipeline[EdgeMapperSettings]):
             return scan.storage.image_of(np.zeros_like(scan.counts))
         gradient = self._network(scan.filled().coarsened(scan.oversampling).counts)
         edges = np.maximum(gradient, 0) * self.settings.edge_gain
-        counts = to_pixels(edges, scan.counts.dtype, scan.full_scale)
+        counts = scan.counts_of(edges)
         counts = refine(counts, scan.oversampling, len(scan.counts))
         counts[:, ~scan.valid] = 0
         if scan.missing is not None:

@@ -70,10 +70,10 @@ class Products:
         return self._network("edges", self.enhancer.edge_mapper)
 
     def cartesian(self, polar: np.ndarray) -> np.ndarray:
-        return self.enhancer.to_cartesian(polar, self._twist)
+        return self.enhancer.to_cartesian(polar, self._twist, self.frame.stamp)
 
     def detections(self) -> np.ndarray:
-        return self.enhancer.detector(self.despeckled, self._twist)
+        return self.enhancer.detector(self.despeckled, self._twist, self.frame.stamp)
 
     def _network(self, kind: str, pipeline: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if self._journal is None:

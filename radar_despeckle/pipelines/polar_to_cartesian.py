@@ -52,9 +52,11 @@ class PolarToCartesian:
 
             self._draw = remap_on(NetworkSettings(device=str(device)).device)
 
-    def __call__(self, image: np.ndarray, twist: Sequence[float] = Twist()) -> np.ndarray:
-        """`twist` is the radar's (forward, left, yaw rate); its smear is taken out."""
-        return self.process(self.sensor.unpack(image), twist)
+    def __call__(
+        self, image: np.ndarray, twist: Sequence[float] = Twist(), stamp: int | None = None
+    ) -> np.ndarray:
+        """`twist` is the radar's (forward, left, yaw rate); the scan is deskewed to its `stamp`."""
+        return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
         """The result for a scan that is already unpacked."""
@@ -71,6 +73,7 @@ class PolarToCartesian:
         return self._grid(self.sensor.unpack(image))
 
     def _grid(self, scan: Scan) -> Grid:
+        scan.require_geometry()
         size, resolution = self.settings.cartesian_size, self.settings.cartesian_resolution
         diameter = 2 * max(scan.max_range, scan.bin_size)
         if size and not resolution:
@@ -87,7 +90,7 @@ class PolarToCartesian:
 
 
 class _Unconverted:
-    def __call__(self, image: np.ndarray, twist: Sequence[float]) -> np.ndarray:
+    def __call__(self, image: np.ndarray, twist: Sequence[float], stamp: int | None) -> np.ndarray:
         return as_grey(image)
 
     def process(self, scan: Scan, twist: Sequence[float]) -> np.ndarray:

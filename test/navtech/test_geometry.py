@@ -132,7 +132,7 @@ def test_a_row_lost_with_its_metadata_moves_nothing():
 
 
 def test_size_may_change_between_scans():
-    convert, scan = PolarToCartesian(), simulated_scan()
+    convert, scan = PolarToCartesian(range_resolution=0.173611), simulated_scan()
     first = convert(scan)
     assert convert(scan[:300, :399]).shape == (600, 600)
     assert np.array_equal(convert(scan), first)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from layouts import LIVE, load, overflowing_scan, scan_in, simulated_scan
+from layouts import LIVE, decibel_scan, load, scan_in, simulated_scan
 from ros_harness import scan_message  # first, since it skips these tests where there is no ROS
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, topics
@@ -104,21 +104,21 @@ def test_bad_scans_get_one_line_each_and_the_next_is_processed(probe):
     short, strange, huge = (scan_message(scan) for _ in range(3))
     short.data.pop()
     strange.encoding, huge.height = "yuv422", 10**6
-    overflowing = scan_message(overflowing_scan())
+    decibels = scan_message(decibel_scan())
     holed = np.where(scan == 30, np.float32("nan"), scan / np.float32(255))
     odd = [
         scan_message(i, s) for s, i in ((9, holed), (8, scan * 0), (10, scan * 0 + 255), (11, scan))
     ]
-    for message in (short, strange, huge, overflowing, *odd):
+    for message in (short, strange, huge, decibels, *odd):
         publisher.publish(message)
     probe.until(lambda: len(results) == 4 and probe.status("despeckler")["published"] == "4")
     status = probe.status("despeckler")
     assert (status["failed"], status["level"]) == ("4", DiagnosticStatus.ERROR)
     for fault in ("NaN or infinite cells", "blank scan", "saturated scan", "stamp went backwards"):
         assert int(status[fault]) >= 1
-    for cause in ("230399 bytes", "yuv422", "past the limit", "overflowed"):
+    for cause in ("230399 bytes", "yuv422", "past the limit", "decibels"):
         assert node.output.count(cause) == 1
-    assert np.isfinite(decoded(results[0])).all()
+    assert np.array_equal(np.isnan(decoded(results[0])), np.isnan(holed))
     assert close(results[3], Despeckler()(scan))
     assert node.stop(signal.SIGTERM) == 0
     assert "Traceback" not in node.output

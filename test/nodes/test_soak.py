@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import psutil
-from layouts import overflowing_scan, simulated_scan
+from layouts import decibel_scan, simulated_scan
 from ros_harness import scan_message  # first, since it skips this test where there is no ROS
 
 from radar_despeckle import topics
@@ -28,10 +28,10 @@ def message_for(index):
         3: lambda: np.where(scan == 30, np.float32("nan"), scan / np.float32(255)),
         5: lambda: scan * 0,
         7: lambda: scan * 0 + 255,
-        9: lambda: scan[:500, :399],
+        9: lambda: scan[:, :399],
         11: lambda: scan * (np.arange(400) % 50 > 1),
         13: lambda: scan.astype(np.uint16),
-        15: overflowing_scan,
+        15: decibel_scan,
     }.get(index % 25, lambda: scan)()
     message = scan_message(image, (1 + index % 77) * 250_000_000)
     if index % 25 == 17:

@@ -150,8 +150,9 @@ def test_onnx_runtime_reproduces_the_pipelines(model, sensor):
     result = run(f"export {model} out.onnx --rows {len(image)} --columns {image.shape[1]}")
     assert result.exit_code == 0, result.output
     outputs = onnxruntime.InferenceSession("out.onnx").run(None, {"image": image[None, None]})
-    np.testing.assert_allclose(outputs[0][0, 0], Despeckler(sensor, model)(image), atol=1e-4)
+    despeckled = Despeckler(sensor, model, full_scale=1.0)(image)
+    np.testing.assert_allclose(outputs[0][0, 0], despeckled, atol=1e-4)
     if model == "dggnet":
-        edges = EdgeMapper(sensor, model, edge_gain=1.0)(image)
+        edges = EdgeMapper(sensor, model, edge_gain=1.0, full_scale=1.0)(image)
         np.testing.assert_allclose(outputs[1][0, 0].clip(0), edges, atol=1e-4)
     assert str(Path(cv2.__file__).parents[1]).encode() not in Path("out.onnx").read_bytes()
