@@ -25,6 +25,7 @@ GPR_GEOMETRY = "gpr/geometry"  # in a bag, the parameters that describe the rada
 GPR_MOSAIC = "gpr/mosaic"
 GPR_MAP = "gpr/map"
 GPR_CRACKS = "gpr/cracks"
+GPR_OUTPUTS = (GPR_MOSAIC, GPR_MAP, GPR_CRACKS)
 GPR_FRAME = "gpr"
 
 SENSOR = "radar/sensor"  # in a bag, the name of the sensor that made the scans

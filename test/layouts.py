@@ -154,7 +154,7 @@ def write_radiate(root, scans=3):
     )
     for index in range(1, 4):
         fix = ["55.5,-3.25,209.0 ", "0.25,0,0", " 0,0.5,0", " 0,0,1"]
-        imu = ["0,0,0.6,0.8", "0.1,0.2,0.3", "1,2,3", *["0,0,0"] * 11]
+        imu = ["0,0,0.6,0.8", "0.1,0.2,0.3", "1,2,3", *["0,0,0"] * 9]
         write_text(root / "GPS_IMU_Twist" / f"{index:06}.txt", fix + imu)
     return root
 

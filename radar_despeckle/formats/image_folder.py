@@ -1,5 +1,8 @@
 """Scans as image files: a plain folder, and the base of each data set's layout."""
 
+import filecmp
+import logging
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,11 +13,13 @@ from radar_despeckle.formats.images import list_images, read_image
 from radar_despeckle.formats.records import Frame, Recording
 from radar_despeckle.formats.text import natural_order, unix_stamp
 
+log = logging.getLogger(__name__)
+
 NOMINAL_PERIOD = 250_000_000
 
 
 class ImageFolder(Recording):
-    """Files named by Unix time have that stamp. Others are 0.25 s apart, in their names' order."""
+    """Stamped by their names if most are Unix times, or else 0.25 s apart in their names' order."""
 
     def __init__(self, path: Path, folder: Path, root: Path) -> None:
         """`path` is what the user named, `folder` holds the scans and `root` the whole sequence."""
@@ -36,13 +41,31 @@ class ImageFolder(Recording):
         return self.scans
 
     def is_scan(self, path: Path) -> bool:
+        """All but the likes of `12 - Copy.png`, with the same bytes as the `12.png` beside it."""
+        number = re.match(r"[\d.]*\d(?=[ _(-])", path.stem)
+        original = path.with_name(number[0] + path.suffix) if number else None
+        if (
+            original
+            and original.is_file()
+            and path.is_file()
+            and filecmp.cmp(path, original, False)
+        ):
+            log.warning("%s is a copy of %s, and is left out", path, original.name)
+            return False
         return True
 
     def stamps(self) -> list[int | None]:
-        try:
-            return [unix_stamp(path.stem) for path in self.scans]
-        except ValueError:
-            return [(index + 1) * NOMINAL_PERIOD for index in range(len(self))]
+        stamps = [_stamp_in_name(path) for path in self.scans]
+        if 2 * stamps.count(None) <= len(stamps):
+            return stamps
+        return [(index + 1) * NOMINAL_PERIOD for index in range(len(self))]
+
+
+def _stamp_in_name(path: Path) -> int | None:
+    try:
+        return unix_stamp(path.stem)
+    except ValueError:
+        return None
 
 
 class Dataset(ImageFolder):

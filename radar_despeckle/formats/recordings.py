@@ -8,16 +8,18 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats import simulated_drive
+from radar_despeckle.formats.bags.parts import bag_parts
 from radar_despeckle.formats.datasets.boreas import Boreas
 from radar_despeckle.formats.datasets.mulran import Mulran
 from radar_despeckle.formats.datasets.oxford import Oxford
 from radar_despeckle.formats.datasets.radiate import Radiate
 from radar_despeckle.formats.image_folder import ImageFolder
-from radar_despeckle.formats.images import is_image
+from radar_despeckle.formats.images import is_image, list_images
 from radar_despeckle.formats.records import Recording
 from radar_despeckle.navtech.recognition import recognise
 
 BAG_SUFFIXES = (".bag", ".db3", ".mcap")
+_LAYOUTS = Radiate, Oxford, Boreas, Mulran
 
 
 def open_recording(path: Path, scan_topic: str = "", motion_topic: str = "") -> Recording:
@@ -26,17 +28,34 @@ def open_recording(path: Path, scan_topic: str = "", motion_topic: str = "") -> 
         if str(path) == simulated_drive.NAME:
             return simulated_drive.SimulatedDrive()
         raise RadarError(f"{path} does not exist")
-    if (path / "metadata.yaml").is_file() or path.is_file() and path.suffix.lower() in BAG_SUFFIXES:
-        from radar_despeckle.formats.bags.reader import Bag  # slow to import
-
-        return Bag(path, scan_topic, motion_topic)
-    if path.is_file() and not is_image(path):
+    if not (path / "metadata.yaml").is_file() and (images := _open_images(path)):
+        return images
+    if not bag_parts(path):
+        if path.is_dir():
+            raise RadarError(f"{path} holds no scans: expected a data set, a bag or image files")
         raise RadarError(f"{path} is not an image (PNG, TIFF, JPEG, BMP, PGM) or a bag")
-    for layout in (Radiate, Oxford, Boreas, Mulran):
+    from radar_despeckle.formats.bags.reader import Bag  # slow to import
+
+    return Bag(path, scan_topic, motion_topic)
+
+
+def _open_images(path: Path) -> ImageFolder | None:
+    if not (path.is_dir() or is_image(path)):
+        return None
+    for layout in _LAYOUTS:
         if dataset := layout.find(path):
             return dataset
     folder = path.parent if path.is_file() else path
-    return ImageFolder(path, folder, folder)
+    if path.is_file() or list_images(folder):
+        return ImageFolder(path, folder, folder)
+    if not (folder / "radar").is_dir():
+        return None
+    # A sequence of which only the scans were kept. They may still say whose they are.
+    scans = ImageFolder(path, folder / "radar", folder)
+    sensor = recognise(first_scan(scans))
+    return next(
+        (kind(path, scans.folder, folder) for kind in _LAYOUTS if kind.sensor == sensor), scans
+    )
 
 
 def first_scan(recording: Recording, check: Callable[[np.ndarray], object] = len) -> np.ndarray:

@@ -15,6 +15,8 @@ from radar_despeckle.topics import RADAR_FRAME
 
 log = logging.getLogger(__name__)
 
+GRAVITY = 9.80665
+
 
 class Frame(NamedTuple):
     """One scan, read only when asked for."""
@@ -32,6 +34,8 @@ class Fix(NamedTuple):
 
 
 class Imu(NamedTuple):
+    """REP 103 and 145: x forward, y left, z up, oriented in east-north-up, +g on z at rest."""
+
     stamp: int
     orientation: Sequence[float] | None = None  # x, y, z, w
     angular_velocity: Sequence[float] | None = None
@@ -82,10 +86,12 @@ class Recording(ABC):
         try:
             yield
         except RadarError as error:
-            failure = str(error) if name in str(error) else f"{name}: {error}"
-            if failure not in self.failures:
-                self.failures.add(failure)
-                log.error("%s", failure)
+            self.add_failure(str(error) if name in str(error) else f"{name}: {error}")
+
+    def add_failure(self, failure: str) -> None:
+        if failure not in self.failures:
+            self.failures.add(failure)
+            log.error("%s", failure)
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -96,5 +102,5 @@ class Recording(ABC):
 
 def stamp_of(frame: Frame) -> int:
     if frame.stamp is None:
-        raise RadarError("the time file has no line for this scan")
+        raise RadarError("it has no time: its name is not one, and a time file has no line for it")
     return frame.stamp

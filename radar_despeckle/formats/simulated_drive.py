@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from radar_despeckle.formats.records import Fix, Frame, Imu, Recording, Velocity
+from radar_despeckle.formats.records import GRAVITY, Fix, Frame, Imu, Recording, Velocity
 from radar_despeckle.navtech.motion import Twist
 from radar_despeckle.navtech.simulation.drive import PERIOD, Drive
 
 NAME = "simulator"
 _START = 1_700_000_000 * 10**9
 _LATITUDE, _LONGITUDE, _METRES_A_DEGREE = 52.0, 5.0, 111_320.0
-_NAVIGATION_PERIOD, _GRAVITY = 0.05, 9.81
+_NAVIGATION_PERIOD = 0.05
 
 
 class SimulatedDrive(Recording):
@@ -40,7 +40,7 @@ class SimulatedDrive(Recording):
 
     def imu(self) -> Iterator[Imu]:
         turning = self._drive.yaw_rate
-        acceleration = 0.0, self._drive.speed * turning, _GRAVITY
+        acceleration = 0.0, self._drive.speed * turning, GRAVITY
         for stamp, (_, _, yaw) in self._poses():
             orientation = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
             yield Imu(stamp, orientation, (0.0, 0.0, turning), acceleration)

@@ -5,38 +5,60 @@ import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from radar_despeckle.errors import RadarError
 
 MAX_TEXT_BYTES = 2**28  # a day of NMEA at 20 Hz is about half of this
+MAX_LINE = 1_000_000  # characters
 LAST_STAMP = 2**31 * 10**9 - 1  # a ROS time's seconds are an int32
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 
 
-def text_lines(path: Path) -> Iterator[str]:
-    """Whatever the line ends. Only ASCII matters here, so an operator's accents need not decode."""
+class TextLine(NamedTuple):
+    number: int
+    text: str  # stripped of spaces
+    ended: bool  # false if the file stops at its last character, which may then be cut short
+
+
+def numbered_lines(path: Path) -> Iterator[TextLine]:
+    """The lines that are not blank. Only ASCII matters here, so accents need not decode."""
     try:
         with path.open("rb") as file:
             encoding = json.detect_encoding(file.read(4))
-        with path.open(encoding=encoding, errors="replace", newline="\n") as lines:
-            for text in lines:
-                yield from text.rstrip("\r\n").split("\r")
+        with path.open(encoding=encoding, errors="replace") as text:
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                if len(line.rstrip("\n")) > MAX_LINE:
+                    raise RadarError(
+                        f"{path}, line {number}: no line end within {MAX_LINE:,} characters"
+                    )
+                if not line.isspace():
+                    yield TextLine(number, line.strip(" \n"), line[-1].isspace())
     except OSError as error:
         raise RadarError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_text_lines(path: Path) -> list[str]:
-    """All the lines at once, for which there is a limit."""
+def check_text_size(path: Path) -> None:
+    """For a file whose contents are all held at once."""
     if path.is_file() and path.stat().st_size > MAX_TEXT_BYTES:
         raise RadarError(f"{path} is past the limit of {MAX_TEXT_BYTES // 2**20} MB of text")
-    return list(text_lines(path))
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped of spaces."""
-    return ((n, line.strip(" ")) for n, line in enumerate(text_lines(path), 1) if line.strip())
+def read_text_lines(path: Path) -> list[str]:
+    """All the lines that are not blank."""
+    check_text_size(path)
+    return [line.text for line in numbered_lines(path)]
+
+
+def is_number(text: str) -> bool:
+    try:
+        parse_number(text)
+    except ValueError:
+        return False
+    return True
 
 
 def parse_number(text: str) -> float:

@@ -25,14 +25,9 @@ from radar_despeckle.nodes.settings import PlayerSettings
 
 _CLOCK_SECONDS = 0.02  # a faster /clock costs every Python node that follows it
 _DISCOVERY_SECONDS, _WAIT_SECONDS, _LOOP_GAP_SECONDS = 1.0, 30.0, 0.25
-_NOT_REPLAYED = (
-    "/clock",
-    "/rosout",
-    "/parameter_events",
-    *topics.OUTPUTS,
-    topics.GPR_MOSAIC,
-    topics.GPR_MAP,
-)
+# What the running nodes publish themselves.
+_ROS_TOPICS = ("/clock", "/rosout", "/parameter_events", "/diagnostics")
+_NOT_REPLAYED = (*_ROS_TOPICS, *(f"/{name}" for name in topics.OUTPUTS + topics.GPR_OUTPUTS))
 _GPR_DEPTH = 1000  # survey data, of which none may be overwritten
 
 
@@ -65,7 +60,7 @@ class PlayerNode(SettingsNode[PlayerSettings]):
         return not self._thread.is_alive() and not self._failure
 
     def _publisher_for(self, topic: Topic) -> Any:
-        if topic.name.endswith(_NOT_REPLAYED):
+        if f"/{topic.name}".endswith(_NOT_REPLAYED):
             return None
         # Relative, so that a namespace applies; tf2 listens only on the global names.
         name = topic.name if topic.name in ("/tf", "/tf_static") else topic.name.lstrip("/")

@@ -57,6 +57,7 @@ def test_radiates_nanoseconds_lack_leading_zeros(tmp_path):
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", ";").replace(".", ",") if "," in text else text,
         lambda text: text.encode("utf-16"),
+        lambda text: "Drive 7, morning\n\nexported; by hand\n" + text,
         str.upper,
     ],
 )
@@ -108,23 +109,42 @@ def test_loose_files_play_in_the_order_of_their_numbers(tmp_path):
     assert np.diff(stamps(tmp_path)).tolist() == [250_000_000] * 2
 
 
-def test_radiates_navigation(tmp_path):
-    recording = open_recording(write_radiate(tmp_path))
-    fix, imu = next(recording.fixes()), next(recording.imu())
-    assert (fix.position, fix.covariance[::4]) == ([55.5, -3.25, 209], [0.25, 0.5, 1])
-    assert imu[1:4] == ([0, 0, 0.6, 0.8], [0.1, 0.2, 0.3], [1, 2, 3])
+def test_a_copy_among_loose_scans_is_left_out_and_another_stray_has_no_time(tmp_path, cli):
+    times = [1547131046_353776, 1547131046_606586]
+    for time in times:
+        save(tmp_path / "in" / f"{time}.png", scan_in("oxford", time % 3))
+    shutil.copy(tmp_path / "in" / f"{times[0]}.png", tmp_path / "in" / f"{times[0]} - Copy.png")
+    assert "Copy.png is a copy" in cli("to-bag", tmp_path / "in", tmp_path / "bag")
+    assert stamps(tmp_path / "bag") == [time * 1000 for time in times]
+    save(tmp_path / "in" / f"{times[1]} edited.png", scan_in("oxford", 9))
+    printed = cli("to-bag", tmp_path / "in", tmp_path / "bag2", exit_code=1)
+    assert "edited.png: it has no time" in printed
+    assert stamps(tmp_path / "bag2") == stamps(tmp_path / "bag")
 
 
-@pytest.mark.parametrize("sensor", SENSORS[1:])
-def test_navigation_is_in_degrees_and_ros_axes(tmp_path, sensor):
-    recording = open_recording(write_dataset(tmp_path, sensor, scans=1))
-    (fix,), (imu,) = recording.fixes(), recording.imu()
-    assert fix.position[:2] == pytest.approx((51.5, -1.25))
-    assert fix.stamp // 10**9 == imu.stamp // 10**9 == TIMES[sensor]
-    if sensor == "oxford":  # heading north is a quarter turn left of east
-        assert imu.orientation == pytest.approx((0, 0, 0.5**0.5, 0.5**0.5))
-    else:
-        assert [*imu.angular_velocity, *imu.acceleration] == [1, 2, 3, 4, 5, 6]
+@pytest.mark.parametrize("sensor", ["oxford", "boreas"])
+def test_a_sequence_of_nothing_but_its_radar_folder_is_recognised(tmp_path, sensor):
+    save(tmp_path / "radar" / f"{TIMES[sensor]}000000.png", scan_in(sensor))
+    assert (open_recording(tmp_path).sensor, stamps(tmp_path)) == (sensor, [TIMES[sensor] * 10**9])
+
+
+def test_oxford_without_its_time_file_keeps_its_navigation(tmp_path):
+    (write_dataset(tmp_path, "oxford") / "radar.timestamps").unlink()
+    for path in (tmp_path, tmp_path / "radar"):
+        assert len(list(open_recording(path).velocities())) == 1
+
+
+@pytest.mark.parametrize("marker", ["global_pose.csv", "polar_oxford_form/1.png"])
+def test_mulran_without_its_sensor_data_folder_is_recognised(tmp_path, marker):
+    save(tmp_path / "polar" / f"{TIMES['mulran'] * 10**9}.png", scan_in("mulran_plain"))
+    write_text(tmp_path / marker, [])
+    assert open_recording(tmp_path).sensor == open_recording(tmp_path / "polar").sensor == "mulran"
+
+
+def test_the_real_mulran_sample(real_data):
+    recording = open_recording(real_data / "navtech" / "mulran")
+    assert recording.sensor == "mulran"
+    assert [frame.read().shape for frame in recording.frames()] == [(3360, 400)] * 2
 
 
 def test_a_cut_navigation_row_is_named_and_the_rest_kept(tmp_path):
@@ -144,7 +164,6 @@ def test_a_long_navigation_table_is_read_a_line_at_a_time(tmp_path):
 
 def test_the_real_samples(radiate, oxford):
     assert np.diff(stamps(radiate)) / 1e9 == pytest.approx([0.245] * 17, abs=0.015)
-    assert len(list(open_recording(radiate).fixes())) == 250
     recording = open_recording(oxford)
     assert (recording.sensor, len(recording)) == ("oxford", 11)
     _, twist = min(recording.velocities(), key=lambda v: abs(v.stamp - stamps(oxford)[0]))

@@ -8,11 +8,14 @@ from layouts import b_scan, load, simulated_scan, write_b_scan_bag, write_radiat
 from ros_harness import Image  # first, since it skips these tests where there is no ROS
 
 from radar_despeckle import topics
+from radar_despeckle.formats.bags.codec import Codec
+from radar_despeckle.formats.bags.writer import write_bag
 from radar_despeckle.formats.message_fields import decode_image, decode_scan, header_stamp
 
 # isort: split
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, NavSatFix
+from std_msgs.msg import String
 
 
 @pytest.mark.parametrize("form", ["in", "bag", "a.mcap", "a.bag"])
@@ -46,6 +49,19 @@ def test_a_drivers_own_type_plays_as_an_image(probe, tmp_path):
     assert header_stamp(scans[0].header) == header_stamp(header)
     assert np.array_equal(decode_scan(scans[0])[1], image)
     assert player.wait() == 0
+
+
+def test_no_output_of_ours_is_replayed(probe, tmp_path):
+    ours = ["gpr/cracks", "gpr/map", "gpr/mosaic", "old/radar/detections", "diagnostics"]
+    others = ["front_radar/detections", "notes"]
+    codec, stamp = Codec(), 1574859771 * 10**9
+    texts = [codec.latched_text(name, stamp, name) for name in ours + others]
+    scan = codec.image(topics.POLAR, stamp + 1, "radar", simulated_scan())
+    write_bag(tmp_path / "bag", [*texts, scan])
+    heard = {name: probe.listen(name, String) for name in ours + others}
+    probe.start("player", source=str(tmp_path / "bag"), loop=True)
+    probe.until(lambda: all(len(heard[name]) >= 2 for name in others))
+    assert [name for name, messages in heard.items() if messages] == others
 
 
 def test_it_loops_at_the_chosen_rate_and_stops_quietly(probe, tmp_path):

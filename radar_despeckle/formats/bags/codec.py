@@ -76,7 +76,8 @@ class Codec:
 
     def fix(self, fix: Fix) -> Message:
         latitude, longitude, altitude = fix.position
-        known = fix.covariance is not None and any(fix.covariance)
+        covariance = np.zeros(9) if fix.covariance is None else np.array(fix.covariance, float)
+        diagonal = np.count_nonzero(covariance) == np.count_nonzero(covariance[::4])
         return self._stamped(
             topics.FIX,
             "sensor_msgs/msg/NavSatFix",
@@ -87,8 +88,8 @@ class Codec:
             latitude=latitude,
             longitude=longitude,
             altitude=altitude,
-            position_covariance=np.array(fix.covariance if known else [0] * 9, float),
-            position_covariance_type=3 if known else 0,
+            position_covariance=covariance,
+            position_covariance_type=(2 if diagonal else 3) if covariance.any() else 0,
         )
 
     def imu(self, imu: Imu) -> Message:

@@ -1,9 +1,12 @@
 """A ROS 1, sqlite3 or MCAP bag, as a recording."""
 
+import shutil
+import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
 from rosbags import rosbag1, rosbag2
@@ -12,6 +15,7 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag1, QosDurability
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
+from radar_despeckle.formats.bags.parts import ZSTD, bag_parts
 from radar_despeckle.formats.bags.translation import Convert, translate
 from radar_despeckle.formats.message_fields import (
     B_SCAN_TYPE,
@@ -24,16 +28,27 @@ from radar_despeckle.formats.message_fields import (
 from radar_despeckle.formats.records import Frame, Recording, Velocity
 from radar_despeckle.pixels import as_grey
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # a ROS 2 message starts with a zero
 _DRIVER_TOPICS = ("/b_scan_image", "/b_scan_image_data", "/Navtech/Polar", "/fft/image")
 
 
 class Bag(Recording):
     def __init__(self, path: Path, scan_topic: str = "", motion_topic: str = "") -> None:
         super().__init__(path)
-        self._codec = Codec(ros1=path.is_file() and path.suffix.lower() == ".bag")
+        self._parts = bag_parts(path)
+        self._codec = Codec(
+            ros1=self._parts[0].is_file() and self._parts[0].suffix.lower() == ".bag"
+        )
         self._motion_topic = motion_topic
-        with self._open() as reader:
-            connections = list(reader.connections)
+        connections = []
+        for part in self._parts:
+            with self._open(part) as reader:
+                connections += reader.connections
         self._topics = {_topic(connection) for connection in connections}
         images = self._named([IMAGE], (f"/{topics.POLAR}", *_DRIVER_TOPICS))
         usual = images or self._named([B_SCAN_TYPE])
@@ -92,31 +107,43 @@ class Bag(Recording):
             return {topic: translate(topic, codec.ros1) for topic in self._topics}
 
     def _read(self, names: Collection[str] = ()) -> Iterator[Message]:
-        with self._open() as reader:
-            wanted = [c for c in reader.connections if not names or c.topic in names]
-            known = {connection.id: _topic(connection) for connection in wanted}
-            for connection, time, data in reader.messages(wanted):
-                yield Message(known[connection.id], time, data)
+        for part in self._parts:
+            # Only metadata.yaml says whether each message is compressed.
+            unsaid = part.is_file() and not self._codec.ros1
+            with self._open(part) as reader:
+                wanted = [c for c in reader.connections if not names or c.topic in names]
+                known = {connection.id: _topic(connection) for connection in wanted}
+                for connection, time, data in reader.messages(wanted) if wanted else ():
+                    packed = unsaid and data[:4] == _ZSTD_MAGIC
+                    yield Message(
+                        known[connection.id], time, zstd.decompress(data) if packed else data
+                    )
 
     def _decode(self, message: Message, codec: Codec) -> Any:
         with self._naming_damage(message):
             return codec.decode(message)
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _open(self, part: Path) -> Iterator[Any]:
         kind = rosbag1.Reader if self._codec.ros1 else rosbag2.Reader
-        with self._naming_damage(), kind(self.path) as reader:
-            yield reader
+        with self._naming_damage(file=part), ExitStack() as stack:
+            if part.is_file() and part.suffix.lower() == ZSTD:
+                packed, part = part, Path(stack.enter_context(TemporaryDirectory()), part.stem)
+                with zstd.open(packed) as source, part.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+            yield stack.enter_context(kind(part))
 
     @contextmanager
-    def _naming_damage(self, message: Message | None = None) -> Iterator[None]:
+    def _naming_damage(
+        self, message: Message | None = None, file: Path | None = None
+    ) -> Iterator[None]:
         try:
             yield
         except RadarError:
             raise
         except Exception as error:  # each storage, compression and parser has its own
             part = f"{message.topic.name} at {message.time} in " if message else ""
-            raise RadarError(f"cannot read {part}{self.path}: {one_line(error)}") from None
+            raise RadarError(f"cannot read {part}{file or self.path}: {one_line(error)}") from None
 
     def _named(self, types: Collection[str], endings: tuple[str, ...] = ("",)) -> list[str]:
         """The topics that have one of these types, and whose names end in one of these ways."""

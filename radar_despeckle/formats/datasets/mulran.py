@@ -1,16 +1,16 @@
-"""MulRan, from KAIST."""
+"""MulRan, from KAIST. Its Xsens already follows REP 103 and 145."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from radar_despeckle.formats.datasets._tables import columns_of, table_rows
+from radar_despeckle.formats.datasets._tables import columns_of, table_records
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu
 from radar_despeckle.formats.text import unix_stamp
 
 _COVARIANCE = " ".join(f"covariance_{index}" for index in range(9))
 _FIX_COLUMNS = f"time latitude longitude altitude {_COVARIANCE}"
-_IMU_COLUMNS = "time qx qy qz qw roll pitch yaw wx wy wz ax ay az"
+_IMU_COLUMNS = "time qx qy qz qw roll pitch yaw wx wy wz ax ay az mx my mz"
 
 
 class Mulran(Dataset):
@@ -22,7 +22,14 @@ class Mulran(Dataset):
         for name in ("polar", "polar_oxford_form")
         for parent in ("sensor_data/radar/", "radar/", "")
     )
-    MARKERS = ("sensor_data/radar", "data_stamp.csv", "navtech_top_stamp.csv", "xsens_imu.csv")
+    MARKERS = (
+        "sensor_data/radar",
+        "data_stamp.csv",
+        "navtech_top_stamp.csv",
+        "xsens_imu.csv",
+        "global_pose.csv",
+        "polar_oxford_form",
+    )
 
     @classmethod
     def find(cls, path: Path) -> Dataset | None:
@@ -32,10 +39,11 @@ class Mulran(Dataset):
         return found
 
     def fixes(self) -> Iterator[Fix]:
-        return table_rows(self, self._beside_radar("gps.csv"), _fix, _FIX_COLUMNS)
+        return table_records(self, self._beside_radar("gps.csv"), _fix, _FIX_COLUMNS, header=False)
 
     def imu(self) -> Iterator[Imu]:
-        return table_rows(self, self._beside_radar("xsens_imu.csv"), _imu, _IMU_COLUMNS)
+        path = self._beside_radar("xsens_imu.csv")
+        return table_records(self, path, _imu, _IMU_COLUMNS, header=False)
 
     def _beside_radar(self, name: str) -> Path:
         nested = self.root / "sensor_data" / name
@@ -49,7 +57,7 @@ def _fix(row: dict[str, str]) -> Fix:
 
 def _imu(row: dict[str, str]) -> Imu:
     imu = Imu(unix_stamp(row["time"]), columns_of(row, "qx qy qz qw"))
-    if len(row) == 8:  # early sequences hold the attitude alone
+    if not row["wx"]:  # early sequences hold the attitude alone
         return imu
     return imu._replace(
         angular_velocity=columns_of(row, "wx wy wz"), acceleration=columns_of(row, "ax ay az")

@@ -3,45 +3,46 @@
 import math
 from collections.abc import Iterator
 
-from radar_despeckle.formats.datasets._tables import columns_of, table_rows
+from radar_despeckle.formats.datasets._attitude import quaternion
+from radar_despeckle.formats.datasets._tables import columns_of, table_records
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu, Velocity
 from radar_despeckle.formats.text import unix_stamp
 from radar_despeckle.navtech.motion import Twist
 
+_SIGMAS = "longitude_sigma latitude_sigma altitude_sigma"  # metres
+
 
 class Oxford(Dataset):
     sensor = "oxford"
     SCAN_FOLDERS = ("radar",)
-    MARKERS = ("radar.timestamps",)
+    MARKERS = ("radar.timestamps", "gt/radar_odometry.csv", "gps/gps.csv", "gps/ins.csv")
 
     def fixes(self) -> Iterator[Fix]:
-        return table_rows(self, self.root / "gps" / "gps.csv", _fix)
+        columns = "timestamp latitude longitude altitude"
+        return table_records(self, self.root / "gps" / "gps.csv", _fix, columns)
 
     def imu(self) -> Iterator[Imu]:
-        return table_rows(self, self.root / "gps" / "ins.csv", _attitude)
+        columns = "timestamp roll pitch yaw"
+        return table_records(self, self.root / "gps" / "ins.csv", _attitude, columns)
 
     def velocities(self) -> Iterator[Velocity]:
-        return table_rows(self, self.root / "gt" / "radar_odometry.csv", _velocity)
+        columns = "source_timestamp destination_timestamp x y yaw"
+        return table_records(self, self.root / "gt" / "radar_odometry.csv", _velocity, columns)
 
 
 def _fix(row: dict[str, str]) -> Fix:
-    return Fix(unix_stamp(row["timestamp"]), columns_of(row, "latitude longitude altitude"))
+    fix = Fix(unix_stamp(row["timestamp"]), columns_of(row, "latitude longitude altitude"))
+    if not row.keys() >= set(_SIGMAS.split()):
+        return fix
+    east, north, up = (sigma**2 for sigma in columns_of(row, _SIGMAS))
+    return fix._replace(covariance=(east, 0, 0, 0, north, 0, 0, 0, up))
 
 
 def _attitude(row: dict[str, str]) -> Imu:
     """Roll, pitch and yaw from north-east-down, as a quaternion from east-north-up."""
     roll, pitch, yaw = columns_of(row, "roll pitch yaw")
-    (cr, sr), (cp, sp), (cy, sy) = (
-        (math.cos(angle / 2), math.sin(angle / 2)) for angle in (roll, -pitch, math.pi / 2 - yaw)
-    )
-    quaternion = (
-        sr * cp * cy - cr * sp * sy,
-        cr * sp * cy + sr * cp * sy,
-        cr * cp * sy - sr * sp * cy,
-        cr * cp * cy + sr * sp * sy,
-    )
-    return Imu(unix_stamp(row["timestamp"]), quaternion)
+    return Imu(unix_stamp(row["timestamp"]), quaternion(roll, -pitch, math.pi / 2 - yaw))
 
 
 def _velocity(row: dict[str, str]) -> Velocity:

@@ -13,7 +13,8 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import CORRUPT, Fix, FixLog, parse_clock
-from radar_despeckle.formats.text import parse_number, read_text_lines
+from radar_despeckle.formats.table import is_cut
+from radar_despeckle.formats.text import check_text_size, numbered_lines, parse_number
 from radar_despeckle.gpr.line import Fixes
 
 _REQUIRED_FIELDS = 7
@@ -22,16 +23,20 @@ _REQUIRED_FIELDS = 7
 def read_cor(path: Path, *, fix_codes: bool) -> dict[str, Any]:
     """The `fixes` and `rejected` of a `Line`."""
     log = FixLog()
-    rows = [row for row in read_text_lines(path) if row.strip()]
-    for row in rows:
+    check_text_size(path)
+    lines = list(numbered_lines(path))
+    rows = [_split(line.text) for line in lines]
+    for line, row in zip(lines, rows, strict=True):
         try:
+            if not line.ended and is_cut(row, rows[:-1]):
+                raise ValueError(row)
             log.add(_parse(row, fix_codes))
         except ValueError:
             log.rejected[CORRUPT] += 1
     if rows and log.rejected[CORRUPT] == len(rows):
         raise RadarError(
             f"{path}: no row reads as scan, date, time, latitude, N or S, longitude, E or W; "
-            f"the first is {rows[0][:80]!r}"
+            f"the first is {lines[0].text[:80]!r}"
         )
     return log.fields()
 
@@ -52,13 +57,17 @@ def write_cor(path: Path, fixes: Fixes) -> None:
             )
 
 
-def _parse(row: str, fix_codes: bool) -> Fix:
+def _split(row: str) -> list[str]:
     fields = row.upper().replace(";", " ").split()
     if len(fields) < _REQUIRED_FIELDS or fields[0].endswith(","):  # so commas are not decimal
         fields = [field.strip() for field in row.upper().split(",")]
+    return fields
+
+
+def _parse(fields: list[str], fix_codes: bool) -> Fix:
     scan, _, clock, latitude, north, longitude, east, *rest = fields
     if north not in ("N", "S") or east not in ("E", "W"):
-        raise ValueError(row)
+        raise ValueError(fields)
     fix = Fix(
         scan=int(scan) - 1,
         latitude=_signed(latitude, negative=north == "S"),

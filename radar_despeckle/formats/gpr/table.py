@@ -1,6 +1,5 @@
 """Tables of positions: the user's `<line>.csv` or `topo_<line>.txt`, and MALA's `.pos`."""
 
-import csv
 import math
 import re
 from pathlib import Path
@@ -12,7 +11,8 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, Fix, FixLog, parse_clock
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, find_beside
 from radar_despeckle.formats.gpr._traces import MAX_SCANS
-from radar_despeckle.formats.text import parse_number, read_text_lines
+from radar_despeckle.formats.table import CUT_SHORT, Row, read_rows, starts_with_numbers
+from radar_despeckle.formats.text import check_text_size, numbered_lines, parse_number
 from radar_despeckle.gpr.line import UNKNOWN_QUALITY, Coordinates, Fixes, Line
 
 MAX_COORDINATE = 1e8  # metres; eastings with a zone prefix reach 6e7
@@ -34,8 +34,6 @@ _UNIT = re.compile(r"\s*[(\[](.*)[)\]]$|[ _](m|ft|deg)$")
 _METRES_PER_UNIT = {"": 1.0, "m": 1.0, "ft": METRES_PER_FOOT, "cm": 0.01, "mm": 0.001}
 _LENGTHS = ("east", "north", "height", "accuracy")
 _PAIRS = (("latitude", "longitude"), ("east", "north"))
-_DELIMITERS = ("\t", ";", ",", "|", " ")
-_MAX_TITLE_ROWS = 50
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "null")
 
 Columns = dict[str, np.ndarray]
@@ -61,11 +59,10 @@ def positions_beside(folder: Path, line: Line) -> dict[str, Any]:
 def read_pos(path: Path) -> Coordinates | None:
     """A header line, then rows of scan, northing, easting and height."""
     names = ("scan", "north", "east", "height")
-    rows = [(n, row.split()) for n, row in enumerate(read_text_lines(path), 1) if row.strip()]
-    if rows and not rows[0][1][0].isdigit():
-        del rows[0]
-    if not rows:
+    check_text_size(path)
+    if not any(line.text.lstrip()[0].isdigit() for line in numbered_lines(path)):
         return None
+    rows = list(read_rows(path, starts_with_numbers, "row of scan, northing, easting and height"))
     columns = _parse_rows(path, rows, dict(enumerate(names)), len(names))
     return _coordinates(path, {**columns, "scan": _scans_from_zero(path, columns["scan"])})
 
@@ -81,18 +78,19 @@ def write_fix_table(path: Path, fixes: Fixes) -> None:
 
 
 def _read_table(path: Path, scans: int) -> Columns:
-    lines = read_text_lines(path)
-    try:
-        first, delimiter, titles = _find_titles(path, lines)
-        rows = [(first + n, row) for n, row in _split(lines[first:], delimiter)]
-    except csv.Error as error:
-        raise RadarError(f"{path} is not a table: {error}") from None
-    rows = [(n, row) for n, row in rows if any(row) and not row[0].startswith("#")]
+    check_text_size(path)
+    wanted = (
+        "columns named latitude and longitude, or east and north, but by its name it is taken "
+        "for its line's positions"
+    )
+    rows = list(read_rows(path, _names_positions, wanted))
+    if len(rows) < 2:
+        raise RadarError(f"{path} has no rows")
+    header = rows.pop(0)
+    titles = [_name_and_unit(cell) for cell in header.cells]
     names = {place: name for place, (name, _) in enumerate(titles) if name}
     if len(set(names.values())) < len(names):
-        raise RadarError(f"{path}, line {first}: two columns have the same meaning")
-    if not rows:
-        raise RadarError(f"{path} has no rows")
+        raise RadarError(f"{path}, line {header.number}: two columns have the same meaning")
     columns = _parse_rows(path, rows, names, len(titles))
     for name, unit in titles:
         if name in _LENGTHS:
@@ -109,24 +107,9 @@ def _read_table(path: Path, scans: int) -> Columns:
     return {**columns, "scan": np.arange(scans)}
 
 
-def _find_titles(path: Path, lines: list[str]) -> tuple[int, str, list[tuple[str, str]]]:
-    """The number of the line that names the columns, its delimiter, and each name and unit."""
-    for number, line in enumerate(lines[:_MAX_TITLE_ROWS], 1):
-        for delimiter in _DELIMITERS:
-            titles = [_name_and_unit(cell) for _, row in _split([line], delimiter) for cell in row]
-            if any(set(pair) <= {name for name, _ in titles} for pair in _PAIRS):
-                return number, delimiter, titles
-    raise RadarError(
-        f"{path} is taken for its line's positions, but has no columns named latitude and "
-        "longitude, or east and north"
-    )
-
-
-def _split(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
-    """Each row's line number and cells."""
-    lines = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+def _names_positions(cells: list[str]) -> bool:
+    names = {_name_and_unit(cell)[0] for cell in cells}
+    return any(names.issuperset(pair) for pair in _PAIRS)
 
 
 def _name_and_unit(title: str) -> tuple[str, str]:
@@ -136,11 +119,11 @@ def _name_and_unit(title: str) -> tuple[str, str]:
     return name, (unit[1] or unit[2] or "") if unit else ""
 
 
-def _parse_rows(
-    path: Path, rows: list[tuple[int, list[str]]], names: dict[int, str], width: int
-) -> Columns:
+def _parse_rows(path: Path, rows: list[Row], names: dict[int, str], width: int) -> Columns:
     columns = {name: np.full(len(rows), math.nan) for name in names.values()}
-    for index, (number, cells) in enumerate(rows):
+    for index, (number, cells, cut) in enumerate(rows):
+        if cut:
+            raise RadarError(f"{path}, line {number}: {CUT_SHORT}")
         if any(cells[width:]) or len(cells) <= max(names):
             raise RadarError(f"{path}, line {number}: {len(cells)} values for {width} columns")
         for place, name in names.items():
