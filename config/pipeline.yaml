@@ -169,7 +169,7 @@
     channel_right: ""
     # Metres that each channel lies ahead, likewise. Empty is 0 for all.
     channel_forward: ""
-    # The mosaic's folder. One that exists is continued.
+    # The mosaic's folder. One that exists is continued, and another site gets a subfolder.
     output: gpr_mosaic
     # The scans.
     gpr_topic: gpr/scan

@@ -57,3 +57,13 @@ def events(recording, stack, epoch=1.8e9):
         stamp = epoch + recording.scan_times[start + len(scans) - 1]
         made.append((stamp, scans.reshape(-1, line.samples)))
     return sorted(made, key=lambda event: event[0])
+
+
+def feed(live, stream, save_every=0):
+    for count, (time, what) in enumerate(stream, 1):
+        if isinstance(what, tuple):
+            live.add_fix(time, *what, 0.02)
+        else:
+            live.add_scans(time, what)
+        if save_every and count % save_every == 0:
+            live.save()

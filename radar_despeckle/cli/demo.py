@@ -2,13 +2,16 @@ import importlib.util
 from pathlib import Path
 
 import click
+import numpy as np
 
 from radar_despeckle.cli._options import settings_options
 from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats import simulated_drive
-from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.formats.atomic import claim_output
+from radar_despeckle.formats.file_record import record_of, recorded_files
 from radar_despeckle.formats.images import write_image
+from radar_despeckle.formats.mosaic_folder import INDEX_NAME, replacing_mosaic, updating_files
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.pipelines.network_settings import NetworkSettings
 
@@ -49,6 +52,7 @@ def command(
     from radar_despeckle.formats import gpr_survey
     from radar_despeckle.nodes.demo import run_radar_demo
 
+    click.get_current_context().with_resource(claim_output(output, folder=True))
     if str(source) == gpr_survey.SIMULATOR:
         require_gpr_extra()
         return _map_survey(output)
@@ -58,7 +62,7 @@ def command(
     scans = min(scans, len(recording))
     click.echo(f"Playing {scans} {name} scans through the nodes...")
     result = run_radar_demo(recording, NetworkSettings.of(sensor=name, **settings), scans)
-    write_image(output / "radar.png", result.picture)
+    _write_picture(output / "radar.png", result.picture)
     for topic, latencies in result.latencies.items():
         middle = sorted(latencies)[len(latencies) // 2]
         click.echo(
@@ -75,12 +79,17 @@ def command(
             _map_survey(output)
 
 
+def _write_picture(path: Path, picture: np.ndarray) -> None:
+    folder, record = path.parent, record_of("demo")
+    with updating_files(folder, [path.name], recorded_files(folder, record), record) as draft:
+        write_image(draft / path.name, picture)
+
+
 def _map_survey(output: Path) -> None:
-    from radar_despeckle.formats.mosaic_folder import INDEX_NAME, check_replaceable
     from radar_despeckle.nodes.gpr_demo import run_gpr_demo
 
-    check_replaceable(output / "gpr")
-    click.echo("Playing a simulated GPR survey through the mosaicker...")
-    with atomic_output(output / "gpr") as draft:
-        write_image(output / "gpr.png", run_gpr_demo(draft))
+    with replacing_mosaic(output / "gpr") as draft:
+        click.echo("Playing a simulated GPR survey through the mosaicker...")
+        picture = run_gpr_demo(draft)
+    _write_picture(output / "gpr.png", picture)
     click.echo(f"Wrote {output / 'gpr.png'}, and {output / 'gpr' / INDEX_NAME} for QGIS")

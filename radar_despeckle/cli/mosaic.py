@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
-from radar_despeckle.formats.atomic import atomic_output, check_output
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.settings import PictureSettings, SurveySettings
 
@@ -35,15 +34,14 @@ def command(
     settings = SurveySettings(**values)
     require_gpr_extra()
     from radar_despeckle.formats.gpr import list_lines, read_line
-    from radar_despeckle.formats.mosaic_folder import PICTURES_NAME, check_replaceable
+    from radar_despeckle.formats.mosaic_folder import PICTURES_NAME, replacing_mosaic
     from radar_despeckle.pipelines.mosaic import Mosaic
     from radar_despeckle.pipelines.mosaic_pictures import write_pictures
     from radar_despeckle.pipelines.survey import build_mosaic, write_mosaic
 
     lines = [read_line(path) for path in list_lines(source)]
-    check_output(output, [source, *(file for line in lines for file in line.files)], overwrite)
-    check_replaceable(output)
-    with atomic_output(output.resolve()) as draft, Mosaic(draft, create=True) as mosaic:
+    inputs = [source, *(file for line in lines for file in line.files)]
+    with replacing_mosaic(output, inputs, overwrite) as draft, Mosaic(draft, create=True) as mosaic:
         report = build_mosaic(lines, mosaic, settings, progress=True)
         pictures = write_pictures(mosaic, draft / PICTURES_NAME, planes, cutting) if planes else 0
         summary = write_mosaic(mosaic, report, progress=True)

@@ -17,6 +17,7 @@ from radar_despeckle.formats.gpr import is_survey, list_lines, read_line
 from radar_despeckle.formats.records import Fix, Recording
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.radar import geometry_of
 
 SIMULATOR = "gpr_simulator"
 _GEOMETRY = Topic(f"/{topics.GPR_GEOMETRY}", STRING, latched=True)
@@ -46,10 +47,10 @@ class GprSurvey:
 
     def geometry(self) -> dict[str, Any]:
         """The mosaicker's parameters that describe the radar."""
-        first = _geometry(self.lines[0])
+        first = geometry_of(self.lines[0])
         for line in self.lines:
             if differing := [
-                name for name, value in _geometry(line).items() if value != first[name]
+                name for name, value in geometry_of(line).items() if value != first[name]
             ]:
                 raise RadarError(
                     f"{line.name} and {self.lines[0].name} differ in {differing[0]}, "
@@ -93,18 +94,6 @@ def open_gpr_survey(path: Path) -> GprSurvey | None:
 def is_gpr_bag(recording: Recording) -> bool:
     """Whether this is a bag whose only scans are a GPR's."""
     return f"/{recording.choices().get('scan_topic')}".endswith(f"/{topics.GPR_SCAN}")
-
-
-def _geometry(line: Line) -> dict[str, Any]:
-    right, forward = (" ".join(f"{x:.6g}" for x in axis) for axis in line.channel_offsets.T)
-    return {
-        "channels": line.channels,
-        "sample_interval": float(line.sample_interval),
-        "scan_spacing": float(line.step or 0),
-        "antenna_separation": float(line.antenna_separation),
-        "channel_right": right,
-        "channel_forward": forward,
-    }
 
 
 def _times(line: Line) -> tuple[np.ndarray, np.ndarray]:

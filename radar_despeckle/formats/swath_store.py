@@ -3,7 +3,10 @@
 Each change is one transaction, so a killed program leaves the state after its last whole change.
 """
 
+import errno
 import json
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,9 +16,11 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.atomic import naming_full_disk
 from radar_despeckle.gpr.swath import Bounds, Swath
 
-VERSION = 1
+VERSION = 2
+"""Version 1 has the same tables, and a description without `geometry` and `policy`."""
 Tile = tuple[int, int]
 
 _SCHEMA = f"""
@@ -33,32 +38,41 @@ CREATE TABLE ridges (east INTEGER, north INTEGER, points BLOB NOT NULL, PRIMARY 
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_WRITING = """
+PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+BEGIN EXCLUSIVE; COMMIT;
+"""
 _FIELDS = "position, heading, envelope, slices, column_step, half_width"
+_CAUSES = {
+    "database is locked": "another program has it open",
+    "disk I/O error": "the disk is full, past a quota or failing",
+}
 
 
 class SwathStore:
-    """Only one program at a time can have it open."""
+    """Has one writer, or any number of readers."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, write: bool = False) -> None:
         self._path = path
         with self._explained():
-            self._db = sqlite3.connect(path, timeout=0.2, check_same_thread=False)
+            uri = f"{path.absolute().as_uri()}?{'mode=rwc' if write else _reading_mode(path)}"
+            self._db = sqlite3.connect(uri, timeout=1.0, check_same_thread=False, uri=True)
         try:
             with self._explained():
-                self._db.executescript(
-                    "PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE;"
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                    "BEGIN EXCLUSIVE; COMMIT;"
-                )
+                self._db.executescript(_WRITING if write else "PRAGMA query_only = ON;")
                 (version,) = self._db.execute("PRAGMA user_version").fetchone()
                 if version > VERSION:
                     raise RadarError(f"{path} is from a later release (format {version})")
+                if version == 0 and not write:  # its writer ended before it had any table
+                    self._db.close()
+                    self._db = sqlite3.connect(":memory:", check_same_thread=False)
                 if version == 0:
                     self._db.executescript(_SCHEMA)
-                # Whatever an earlier program left unfinished is now the best there will be.
-                with self._db:
-                    self._db.execute("UPDATE swaths SET provisional = 0 WHERE provisional")
-        except RadarError:
+                if write:  # what an earlier program left unfinished is now the best there will be
+                    with self._db:
+                        self._db.execute("UPDATE swaths SET provisional = 0 WHERE provisional")
+        except BaseException:
             self._db.close()
             raise
 
@@ -103,6 +117,11 @@ class SwathStore:
             for row in self._rows(f"SELECT {_FIELDS} FROM swaths WHERE id = ?", number):
                 yield _decode(*row)
 
+    def tiles(self) -> list[Tile]:
+        """Every tile that may have a file: each is noted here before it is drawn."""
+        query = "SELECT east, north FROM ridges UNION SELECT east, north FROM stale_tiles"
+        return list(self._rows(query))
+
     def stale_tiles(self) -> list[Tile]:
         return list(self._rows("SELECT east, north FROM stale_tiles"))
 
@@ -127,8 +146,19 @@ class SwathStore:
         try:
             yield
         except sqlite3.Error as error:
-            cause = "another program has it open" if "locked" in str(error) else error
+            if "disk is full" in str(error):
+                with naming_full_disk(self._path):
+                    raise OSError(errno.ENOSPC, str(error)) from None
+            cause = _CAUSES.get(str(error), error)
             raise RadarError(f"cannot use {self._path}: {cause}") from None
+
+
+def _reading_mode(path: Path) -> str:
+    """A reader of a write-ahead log makes files beside it, and only `rw` clears them again."""
+    room = shutil.disk_usage(path.parent).free > 2**20
+    if room and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        return "mode=rw"
+    return "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
 
 
 def _encode(swath: Swath) -> tuple[Any, ...]:

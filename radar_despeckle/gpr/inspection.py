@@ -13,9 +13,12 @@ from radar_despeckle.gpr.swath import Swath, Window
 
 
 class Inspection:
-    def __init__(self, ground: Ground, cell: float, settings: InspectionSettings) -> None:
+    def __init__(
+        self, ground: Ground, cell: float, settings: InspectionSettings, policy: np.ndarray | None
+    ) -> None:
+        """`policy` is the median filter's table, or None for no filter."""
         self._slices = range(ground.slices)
-        self._filter = LearnedMedian(settings.median_policy) if settings.median_filter else None
+        self._filter = None if policy is None else LearnedMedian(policy)
         finder = CrackFinder(ground, cell, CrackSettings(**settings.only(CrackSettings)))
         self.finder = finder if settings.find_cracks else None
         self._searcher = None if finder.obstacle() else self.finder

@@ -61,9 +61,9 @@ class LearnedMedian(AdaptiveMedian):
 
     reach = pixel_states.REACH
 
-    def __init__(self, policy: Path | str = "") -> None:
-        """`policy` is a file made by `train median`. By default it is the bundled one."""
-        self._table = load_table(policy)
+    def __init__(self, policy: Path | str | np.ndarray = "") -> None:
+        """`policy` is a file made by `train median`, or its table. The default is bundled."""
+        self._table = policy if isinstance(policy, np.ndarray) else load_table(policy)
 
     def _filter(self, padded: np.ndarray, output: np.ndarray, rows: slice) -> int:
         windows = np.zeros(output.shape, np.uint8)

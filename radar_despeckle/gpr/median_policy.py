@@ -4,6 +4,8 @@ Pixels have few enough states to ask the network about each one once. Filtering 
 answer up, so it is exact and needs no torch.
 """
 
+import base64
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -45,6 +47,19 @@ def load_table(policy: Path | str = "") -> np.ndarray:
             f"policy {path} has format version {metadata.get('format_version')}; "
             f"this release reads version {FORMAT_VERSION}"
         )
-    if table.shape != pixel_states.SHAPE or not np.isin(table, ACTIONS).all():
-        raise RadarError(f"policy {path} is damaged: it does not give each state a window")
+    return _checked(table, pixel_states.SHAPE, f"policy {path}")
+
+
+def table_to_text(table: np.ndarray) -> str:
+    return base64.b64encode(zlib.compress(table.tobytes())).decode()
+
+
+def table_from_text(text: str) -> np.ndarray:
+    table = np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8)
+    return _checked(table, (pixel_states.COUNT,), "the stored policy")
+
+
+def _checked(table: np.ndarray, shape: tuple[int, ...], name: str) -> np.ndarray:
+    if table.shape != shape or not np.isin(table, ACTIONS).all():
+        raise RadarError(f"{name} is damaged: it does not give each state a window")
     return table.astype(np.uint8).ravel()

@@ -1,7 +1,7 @@
 """The radar's sampling and the layout of its antennas."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,6 +85,19 @@ class Radar:
             )
             banks += [Bank(part, right[part], forward[part]) for part in np.split(row, holes)]
         return banks
+
+
+def geometry_of(line: Line) -> dict[str, Any]:
+    """What a line's header says of its radar, as the settings of a live mosaic."""
+    right, forward = (" ".join(f"{x:.6g}" for x in axis) for axis in line.channel_offsets.T)
+    return {
+        "channels": line.channels,
+        "sample_interval": float(line.sample_interval),
+        "scan_spacing": float(line.step or 0),
+        "antenna_separation": float(line.antenna_separation),
+        "channel_right": right,
+        "channel_forward": forward,
+    }
 
 
 def scans_of(line: Line, radar: Radar, start: int, count: int) -> np.ndarray:

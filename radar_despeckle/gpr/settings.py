@@ -167,6 +167,17 @@ class SurveySettings(MosaicSettings):
     )
 
 
+GEOMETRY = (
+    "channels",
+    "sample_interval",
+    "scan_spacing",
+    "antenna_separation",
+    "channel_right",
+    "channel_forward",
+)
+"""The settings of a live mosaic that stand for a file's header."""
+
+
 class LiveSettings(MosaicSettings):
     """What a file's header would say has to be given here."""
 

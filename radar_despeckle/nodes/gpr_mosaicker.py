@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -76,24 +77,30 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         self._views.slice_changed = True
 
     def _stop(self) -> None:
+        """Raises if the mosaic on disk is not whole, so that the process ends with a failure."""
         if self._worker.is_alive():
-            self._worker.finish(self._close)
-        elif messages := self.health.counts["messages"]:
-            self.get_logger().error(f"{messages:,} messages were not mapped: {_NO_GEOMETRY}")
+            self._worker.finish()
+            self._close()
+        elif (messages := self.health.counts["messages"]) and self._geometry is None:
+            raise RadarError(f"{messages:,} messages were not mapped: {_NO_GEOMETRY}")
 
     def _start(self, settings: MosaickerNodeSettings) -> None:
         self._live = self._open(Path(settings.output).expanduser(), settings)
-        verb = "continuing" if self._live.mosaic.begun else "beginning"
-        self.get_logger().info(f"{verb} {self._live.mosaic.folder.absolute()}")
+        self._announce()
         self._worker.start()
+
+    def _announce(self) -> None:
+        mosaic = self._announced = self._live.mosaic
+        verb = "continuing" if mosaic.begun else "beginning"
+        self.get_logger().info(f"{verb} {mosaic.folder.absolute()}")
 
     def _receive_geometry(self, message: String) -> None:
         """Raising ends the node, which is better than mapping with the wrong geometry."""
         if self._geometry is None:
+            self._geometry = message.data
             self._start(self.settings.with_geometry(message.data))
         elif message.data != self._geometry:
             raise RadarError(f"{topics.GPR_GEOMETRY} now describes another radar")
-        self._geometry = message.data
 
     def _receive_scans(self, data: bytes) -> None:
         self._arrivals["scans"] = time.monotonic()
@@ -158,8 +165,13 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
     def _note_progress(self) -> None:
         live, before = self._live, self._progress
+        if live.mosaic is not self._announced:
+            self.get_logger().info("these scans are from another site")
+            self._announce()
+            before = {}
         report = live.report()
         now: dict[str, Any] = {
+            "output": live.mosaic.folder.absolute(),
             "scans_placed": report.scans_placed,
             "scans_unplaced": report.scans_unplaced,
             "scans_waiting": live.waiting,
@@ -182,9 +194,13 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         self._progress = now
 
     def _close(self) -> None:
-        with self._live.mosaic:
-            self._live.end_lane()
-            self.get_logger().info(" ".join(self._live.write()))
+        try:
+            with closing(self._live) as live:
+                live.end_lane()
+                sentences = live.write()
+        except (RadarError, OSError) as error:
+            raise RadarError(f"the mosaic is not complete: {one_line(error)}") from None
+        self.get_logger().info(" ".join(sentences))
         lost = self.health.counts["messages_failed"] + self.health.counts["messages_dropped"]
         if lost:
             self.get_logger().warning(f"{lost:,} messages of scans were unusable or dropped")

@@ -6,23 +6,15 @@ from pydantic import Field
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.settings import LiveSettings
-
-_GEOMETRY = (
-    "channels",
-    "sample_interval",
-    "scan_spacing",
-    "antenna_separation",
-    "channel_right",
-    "channel_forward",
-)
+from radar_despeckle.gpr.settings import GEOMETRY, LiveSettings
 
 
 class MosaickerNodeSettings(LiveSettings):
     output: str = Field(
         default="gpr_mosaic",
         min_length=1,
-        description="The mosaic's folder. One that exists is continued.",
+        description="The mosaic's folder. One that exists is continued, "
+        "and another site gets a subfolder.",
     )
     gpr_topic: str = Field(default=topics.GPR_SCAN, description="The scans.")
     fix_topic: str = Field(default=topics.FIX, description="The GNSS fixes.")
@@ -56,5 +48,5 @@ class MosaickerNodeSettings(LiveSettings):
             described = dict(json.loads(text))
         except (TypeError, ValueError):
             raise RadarError(f"{topics.GPR_GEOMETRY} does not hold a JSON object") from None
-        unset = [name for name in _GEOMETRY if name in described and not getattr(self, name)]
+        unset = [name for name in GEOMETRY if name in described and not getattr(self, name)]
         return self.changed(**{name: described[name] for name in unset})

@@ -43,11 +43,10 @@ class MosaicWorker(threading.Thread):
         self.jobs.put(attempt)
         return outcome.result()
 
-    def finish(self, last: Job) -> None:
-        """Do the jobs that wait, and then `last`."""
+    def finish(self) -> None:
+        """Do the jobs that wait, and end."""
         self.jobs.put(None)
         self.join()
-        self._attempt(last)
 
     def run(self) -> None:
         due = -math.inf

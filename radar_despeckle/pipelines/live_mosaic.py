@@ -4,12 +4,16 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr import lane as lanes
 from radar_despeckle.gpr.cracks import Crack
 from radar_despeckle.gpr.gnss import AccuracyGate, Projection
 from radar_despeckle.gpr.grey_levels import to_grey
@@ -22,46 +26,51 @@ from radar_despeckle.gpr.scan_timer import ScanTimer
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
 from radar_despeckle.pipelines.live_setup import check_continuation, check_settings, described_radar
+from radar_despeckle.pipelines.live_sites import Place, far_apart, site_folder
 from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.mosaic_layout import Layout
 
 NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would take ever longer
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording
-_FIXES_FOR_ZONE = 3  # so that one wild fix does not choose the UTM zone
+_FIXES_FOR_SITE = 3  # so that one wild fix chooses neither the site nor the UTM zone
 _VIEW_CELLS = 1200
+
+
+class _StampedFix(NamedTuple):
+    time: float
+    place: Place
+    accuracy: float
 
 
 class LiveMosaic:
     """Takes scans and fixes in seconds on one clock, and goes on with a mosaic in `folder`.
 
+    Each lane goes to the mosaic of its site, so `mosaic` may become one in a subfolder.
     Nothing reaches the disk until `save`, which also stores what is still being focused.
     """
 
     def __init__(self, folder: Path, settings: LiveSettings) -> None:
         check_settings(settings)
-        self.mosaic = mosaic = Mosaic(folder, create=True)
-        self._settings = settings
-        try:
-            check_continuation(mosaic, settings)
-        except RadarError:
-            mosaic.store.close()
-            raise
-        self._report = Report("GNSS", by_gnss=True, earlier_runs=mosaic.earlier_reports())
+        self._output, self._settings = folder, settings
+        self._open(folder)
         self._gate = AccuracyGate(settings.max_position_error)
         self._projection: Projection | None = None
         self._start = 0j
-        self._focus: Focus | None = None
         self._lane: Lane | None = None
         self._ending: Lane | None = None  # the lane as it was saved, with its end finished
-        self._fixes: deque[tuple[float, float, float, float]] = deque(maxlen=10_000)
-        self._scans: list[tuple[float, np.ndarray]] = []
+        self._fixes: deque[_StampedFix] = deque(maxlen=10_000)
+        self._scanned_at: Place | None = None  # where there last were scans
+        self._elsewhere: list[_StampedFix] = []  # the latest fixes, if all are far from there
+        self._scans: deque[tuple[float, np.ndarray]] = deque()
+        self._held = 0  # scans in `_scans`
         self._samples = 0
         self._last = {"fix": -math.inf, "scan": -math.inf}
         self._timer = ScanTimer()
         self._unsaved: list[Swath] = []
         self._changed = False
-        self.position: complex | None = None
-        """Of the latest scan saved."""
+
+    def close(self) -> None:
+        self.mosaic.close()
 
     def add_fix(self, time: float, latitude: float, longitude: float, accuracy: float) -> None:
         """`accuracy` is in metres, or NaN. No fix is given as NaN degrees."""
@@ -74,8 +83,8 @@ class LiveMosaic:
         elif time == self._last["fix"] or not self._in_order("fix", time):
             self._report.rejected_fixes["out of order"] += 1
         else:
-            self._fixes.append((time - self._settings.gnss_latency, latitude, longitude, accuracy))
-            self._advance()
+            place = latitude, (longitude + 180) % 360 - 180
+            self._take_fix(_StampedFix(time - self._settings.gnss_latency, place, accuracy))
 
     def add_scans(self, time: float, rows: np.ndarray) -> None:
         """Whole scans of one row for each channel, the last of them taken at `time`."""
@@ -94,61 +103,60 @@ class LiveMosaic:
             self._report.scans_unplaced += len(traces)
             return
         self._scans.append((time, traces))
+        self._held += len(traces)
+        while self._held * traces[:1].nbytes > lanes.MAX_WAITING_BYTES:
+            self._drop_oldest_scans()
         self._changed = True
-        if self._lane or sum(len(traces) for _, traces in self._scans) >= STRETCH:
-            self._advance(start=True)
+        self._advance(start=self._held >= STRETCH)
 
-    def save(self) -> bool:
-        """Store everything that can be placed so far, and say whether any of it is new."""
+    def save(self, everything: bool = False) -> bool:
+        """Store what can be placed so far, and say whether any of it is new.
+
+        Unless `everything`, scans wait while they are too few to judge the permittivity from.
+        """
         if not self._changed:
             return False
-        self._advance(start=True)
+        judging = not self._settings.permittivity and self._settings.scan_spacing
+        self._advance(start=everything or not judging)
         ending = self._ending = self._lane.fork() if self._lane else None
-        provisional = ending.finish() if ending else []
-        if news := bool(self._unsaved or provisional):
-            self._begin()
-            self.mosaic.add(self._unsaved, provisional)
-            self.position = complex((provisional or self._unsaved)[-1].position[-1])
-        self._unsaved, self._changed = [], False
+        news = self._store(ending.finish() if ending else [])
+        self._changed = bool(self._scans)
         return news
 
     def write_tiles(self) -> Iterator[int]:
         """Bring the tiles up to what was saved, a few at each step, and then the report."""
-        if self.mosaic.store.stale_tiles():
-            yield from self.mosaic.write_tiles()
-            self.mosaic.write_report(self.report())
+        mosaic = self.mosaic
+        if mosaic.store.stale_tiles():
+            for count in mosaic.write_tiles():
+                yield count
+                if mosaic is not self.mosaic:  # it was finished when its site was left
+                    return
+            mosaic.write_report(self.report())
 
     def write(self) -> list[str]:
         """Save, write every file, and return the report's sentences."""
-        self.save()
-        report = self.report(self._ending)
-        if not self.mosaic.begun:
-            return ["Nothing has been mapped yet.", *report.sentences()]
-        deque(self.mosaic.write_tiles(), maxlen=0)
-        return self.mosaic.write_overview(report)
+        self.save(everything=True)
+        return self._write_files(self.report(self._ending))
 
     def end_lane(self) -> None:
         """Place the scans that wait, or count them as unplaced. More may follow."""
-        self._advance(start=True)
-        if self._lane:
-            self._unsaved += self._lane.finish()
-            self._report = self.report()
-            self._report.scans_unplaced += self._timer.held
-            self._lane, self._changed = None, True
-        self._fixes.clear()
+        self._finish_lane()
+        while self._scans:
+            self._drop_oldest_scans()
         self._last = dict.fromkeys(self._last, -math.inf)
-        self._timer = ScanTimer()
 
     @property
     def waiting(self) -> int:
         """Scans that are neither placed nor given up yet."""
-        early = sum(len(traces) for _, traces in self._scans)
-        return early + self._timer.held + (self._lane.waiting if self._lane else 0)
+        return self._held + self._timer.held + (self._lane.waiting if self._lane else 0)
 
     @property
     def lag(self) -> float:
         """Seconds of stamps between the oldest scan that waits for fixes and the newest."""
-        return self._lane.lag if self._lane else 0.0
+        if self._lane:
+            return self._lane.lag
+        unlocated = self._scans and len(self._fixes) < _FIXES_FOR_SITE
+        return self._scans[-1][0] - self._scans[0][0] if unlocated else 0.0
 
     def report(self, lane: Lane | None = None) -> Report:
         """What became of the scans, apart from those that wait."""
@@ -185,13 +193,84 @@ class LiveMosaic:
         self._last[stream] = time
         return True
 
-    def _advance(self, start: bool = False) -> None:
+    def _open(self, folder: Path) -> None:
+        mosaic = Mosaic(folder, create=True)
+        try:
+            check_continuation(mosaic, self._settings)
+        except RadarError:
+            mosaic.close()
+            raise
+        self.mosaic = mosaic
+        self._report = Report("GNSS", by_gnss=True, earlier_runs=mosaic.earlier_reports())
+        self._focus: Focus | None = None
+        self.position: complex | None = None
+        """Of the latest scan saved."""
+
+    def _take_fix(self, fix: _StampedFix) -> None:
+        """The lane ends when the fixes stay far from its last scans."""
+        if self._scanned_at and far_apart(fix.place, self._scanned_at):
+            self._elsewhere.append(fix)
+            if len(elsewhere := self._elsewhere) >= _FIXES_FOR_SITE:
+                self._finish_lane()
+                self._fixes.extend(elsewhere)
+            return
+        if self._elsewhere:
+            self._report.rejected_fixes["jumps"] += len(self._elsewhere)
+            self._elsewhere = []
+        just_held = self._scans and self._fixes and self._scans[-1][0] >= self._fixes[-1].time
+        if just_held or self._lane and self._lane.waiting:
+            self._scanned_at = fix.place
+        self._fixes.append(fix)
+        self._advance(start=self._held >= STRETCH)
+
+    def _drop_oldest_scans(self) -> None:
+        count = len(self._scans.popleft()[1])
+        self._held -= count
+        self._report.scans_unplaced += count
+
+    def _start_lane(self) -> None:
+        """Choose the mosaic by the fixes around the first scan, and calibrate."""
+        settings, began = self._settings, self._scans[0][0]
+        nearest = sorted(self._fixes, key=lambda fix: abs(fix.time - began))[:_FIXES_FOR_SITE]
+        latitude, longitude = map(median_low, zip(*(fix.place for fix in nearest), strict=True))
+        place = latitude, longitude
+        on_site = (f for f in self._fixes if f.time >= began or not far_apart(f.place, place))
+        self._fixes = deque(on_site, self._fixes.maxlen)
+        self._scanned_at = self._scanned_at or place
+        self._store([])
+        self._move_to(site_folder(self._output, self.mosaic, settings, place))
+        begun = self.mosaic.begun
+        self._projection = Projection(self.mosaic.layout.crs if begun else settings.crs, *place)
+        self._start = complex(self._projection(*place))
+        self._focus = self._focus if begun and self._focus else self._calibrate()
+        jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes)
+        self._lane = Lane(self._focus, settings, jumps)
+
+    def _move_to(self, folder: Path) -> None:
+        left, report = self.mosaic, self._report
+        if folder == left.folder:
+            return
+        if report.scans_placed or left.store.stale_tiles():
+            self._write_files(self.report())
+        self._open(folder)
+        left.close()
+        if not report.scans_placed:  # what was left out so far belongs to this site
+            self._report = replace(report, earlier_runs=self._report.earlier_runs)
+
+    def _finish_lane(self) -> None:
+        self._advance(start=True)
+        if self._lane:
+            self._unsaved += self._lane.finish()
+            self._report = self.report()
+            self._report.scans_unplaced += self._timer.held
+            self._lane, self._changed = None, True
+        self._fixes.clear()
+        self._timer, self._scanned_at, self._elsewhere = ScanTimer(), None, []
+
+    def _advance(self, start: bool) -> None:
         """Hand the lane what has come. The first scans are kept until `start`, to calibrate on."""
-        settings = self._settings
-        if self._lane is None and start and self._scans:
-            self._focus = self._focus or self._calibrate()
-            jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes)
-            self._lane = Lane(self._focus, settings, jumps)
+        if self._lane is None and start and self._scans and len(self._fixes) >= _FIXES_FOR_SITE:
+            self._start_lane()
         if (lane := self._lane) is None:
             return
         for time, traces in self._scans:
@@ -200,21 +279,16 @@ class LiveMosaic:
             else:
                 for clocks, timed in self._timer.spread(time, traces):
                     lane.add_scans(clocks, timed)
-        self._scans = []
-        if self._projection is None and len(self._fixes) >= _FIXES_FOR_ZONE:
-            _, latitude, longitude, _ = map(median_low, zip(*self._fixes, strict=True))
-            crs = self.mosaic.layout.crs if self.mosaic.begun else settings.crs
-            self._projection = Projection(crs, latitude, (longitude + 180) % 360 - 180)
-            self._start = complex(self._projection(latitude, longitude))
+        self._scans, self._held = deque(), 0
         while self._projection and self._fixes:
-            time, latitude, longitude, accuracy = self._fixes.popleft()
-            if np.isfinite(position := complex(self._projection(latitude, longitude))):
+            time, place, accuracy = self._fixes.popleft()
+            if np.isfinite(position := complex(self._projection(*place))):
                 lane.add_fix(Fix(time, position, accuracy=accuracy if accuracy > 0 else math.inf))
                 self._changed |= lane.waiting > 0
         self._unsaved += lane.advance()
 
     def _calibrate(self) -> Focus:
-        first = np.concatenate([traces for _, traces in self._scans])[:STRETCH]
+        first = np.concatenate([traces for _, traces in islice(self._scans, STRETCH)])[:STRETCH]
         settings, radar = self._settings, self._radar
         try:
             if self.mosaic.begun:
@@ -222,11 +296,24 @@ class LiveMosaic:
             ground = choose_ground(radar, settings, first, [first], slices=settings.slices)
             return Focus(radar, ground, settings, first)
         except RadarError:
-            self._report.scans_unplaced += sum(len(traces) for _, traces in self._scans)
-            self._scans = []
+            while self._scans:
+                self._drop_oldest_scans()
             raise
 
-    def _begin(self) -> None:
+    def _store(self, provisional: list[Swath]) -> bool:
+        """If this fails, as on a full disk, the swaths are kept for the next attempt."""
+        if not (self._unsaved or provisional):
+            return False
         if not self.mosaic.begun and self._projection and self._focus:
             settings = self._settings.only(LiveSettings)
             self.mosaic.begin(Layout.plan(self._projection.crs, self._focus, self._start, settings))
+        self.mosaic.add(self._unsaved, provisional)
+        self.position = complex((provisional or self._unsaved)[-1].position[-1])
+        self._unsaved = []
+        return True
+
+    def _write_files(self, report: Report) -> list[str]:
+        if not self.mosaic.begun:
+            return ["Nothing has been mapped yet.", *report.sentences()]
+        deque(self.mosaic.write_tiles(), maxlen=0)
+        return self.mosaic.write_overview(report)

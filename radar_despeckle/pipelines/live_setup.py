@@ -3,24 +3,14 @@
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.gnss import parse_crs
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.median_policy import load_table
 from radar_despeckle.gpr.radar import Radar
-from radar_despeckle.gpr.settings import LiveSettings
+from radar_despeckle.gpr.settings import GEOMETRY, LiveSettings
 from radar_despeckle.pipelines.mosaic import Mosaic
 
-# What must not change within a mosaic, or its old and new parts would not match.
-_BINDING = (
-    "antenna_height",
-    "slices",
-    "gain",
-    "low_cut",
-    "high_cut",
-    "aperture",
-    *InspectionSettings.model_fields,
-)
+_RADAR = (*GEOMETRY, "channel_spacing")  # which can describe the same one in several ways
 
 
 def check_settings(settings: LiveSettings) -> None:
@@ -51,11 +41,13 @@ def described_radar(settings: LiveSettings, samples: int) -> Radar:
 
 
 def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
+    """Every setting must be as it was, or the old and the new part would not match."""
     if not mosaic.begun:
         return
     layout, ground = mosaic.layout, mosaic.layout.ground
     if not layout.crs:
         raise RadarError(f"{mosaic.folder} is in local coordinates, so GNSS cannot continue it")
+    saved = layout.saved(LiveSettings)
     chosen = {  # which the settings may leave open
         "crs": layout.crs,
         "cell_size": layout.cell,
@@ -63,10 +55,36 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
         "frequency": ground.frequency,
         "max_depth": ground.max_depth,
     }
-    for name, before in (chosen | {name: layout.settings[name] for name in _BINDING}).items():
-        now = getattr(settings, name)
-        if now != before and (now or name not in chosen):
-            raise RadarError(
-                f"{mosaic.folder} was begun with {name} = {before}, not {now}; "
-                "set that, or choose another output"
-            )
+    before, now = saved.model_dump() | chosen, settings.only(LiveSettings)
+    now |= {name: now[name] or value for name, value in chosen.items()}
+    by_meaning = (*_RADAR, "median_policy")
+    changed = [name for name in now if now[name] != before[name] and name not in by_meaning]
+    if not changed and not _same_policy(mosaic, saved, settings):
+        raise RadarError(
+            f"{mosaic.folder} was begun with median_policy = {saved.median_policy!r}, and "
+            f"{settings.median_policy!r} now holds another; give that one, or choose another output"
+        )
+    # Version 1 did not store what a survey's headers said.
+    if not changed and saved.channels and not _same_radar(saved, settings):
+        changed = [name for name in _RADAR if now[name] != before[name]]
+    if changed:
+        differences = "; ".join(f"{name} = {before[name]!r}, not {now[name]!r}" for name in changed)
+        raise RadarError(
+            f"{mosaic.folder} was begun with {differences}; set that, or choose another output"
+        )
+
+
+def _same_policy(mosaic: Mosaic, saved: LiveSettings, settings: LiveSettings) -> bool:
+    """By its content, under any name. A mosaic keeps the bundled one that it was begun with."""
+    if not (saved.median_policy or settings.median_policy) or mosaic.policy is None:
+        return True
+    return np.array_equal(mosaic.policy, load_table(settings.median_policy))
+
+
+def _same_radar(saved: LiveSettings, settings: LiveSettings) -> bool:
+    """To within a header's rounding."""
+    old, new = (
+        np.hstack([radar.sample_interval, radar.step or 0, radar.separation, *radar.offsets])
+        for radar in (described_radar(saved, 256), described_radar(settings, 256))
+    )
+    return old.shape == new.shape and np.allclose(old, new, rtol=1e-3, atol=1e-5)

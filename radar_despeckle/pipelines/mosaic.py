@@ -1,9 +1,9 @@
 """A mosaic on disk: the swaths that were measured, and the GeoTIFF tiles drawn from them."""
 
 import json
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cached_property
 from itertools import product
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import STAGING_PREFIX, atomic_output
+from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.geojson import write_cracks
 from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff
 from radar_despeckle.formats.mosaic_folder import (
@@ -20,16 +20,18 @@ from radar_despeckle.formats.mosaic_folder import (
     INDEX_NAME,
     REPORT_NAME,
     STORE_NAME,
-    TILE_NAME,
+    read_report,
     tile_name,
+    updating_files,
+    written_files,
 )
 from radar_despeckle.formats.swath_store import VERSION, SwathStore, Tile
 from radar_despeckle.formats.vrt import write_vrt
 from radar_despeckle.gpr.cracks import Crack
 from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.grey_levels import white_levels
-from radar_despeckle.gpr.imaging import Ground
 from radar_despeckle.gpr.inspection import Inspection
+from radar_despeckle.gpr.median_policy import load_table, table_from_text, table_to_text
 from radar_despeckle.gpr.report import Report, describe_ground
 from radar_despeckle.gpr.ridges import point_type
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
@@ -40,28 +42,35 @@ _EVERYWHERE = Bounds(-np.inf, -np.inf, np.inf, np.inf)
 
 
 class Mosaic:
-    """Opens the mosaic in `folder`. With `create`, an empty folder awaits `begin`."""
+    """Opens the mosaic in `folder` for reading, as any number of programs may at once.
+
+    With `create` it is the one writer, and an empty folder awaits `begin`.
+    """
 
     def __init__(self, folder: Path | str, create: bool = False) -> None:
         self.folder = Path(folder)
-        if not (self.folder / STORE_NAME).exists():
-            if not create or any(self.folder.glob("*.tif")):
+        with ExitStack() as stack:
+            if create:
+                stack.enter_context(claim_output(self.folder, folder=True))
+            new = not (self.folder / STORE_NAME).exists()
+            if new and (not create or any(self.folder.glob("*.tif"))):
                 raise RadarError(f"{folder} is not a mosaic to go on with: it has no {STORE_NAME}")
-            self.folder.mkdir(parents=True, exist_ok=True)
-        self.store = SwathStore(self.folder / STORE_NAME)
-        for abandoned in self.folder.glob(f"{STAGING_PREFIX}*"):  # by a program that was killed
-            shutil.rmtree(abandoned, ignore_errors=True)
+            self.store = SwathStore(self.folder / STORE_NAME, write=create)
+            stack.callback(self.store.close)
+            saved = self.store.description() or {}
+            self._stored_policy: str | None = saved.pop("policy", None)
+            self._layout = Layout.from_json(saved) if saved else None
+            self._open = stack.pop_all()
         self._provisional_tiles: set[Tile] = set()
-        self._layout: Layout | None = None
-        if saved := self.store.description():
-            saved |= {"ground": Ground(**saved["ground"]), "origin": tuple(saved["origin"])}
-            self._layout = Layout(**saved)
 
     def __enter__(self) -> "Mosaic":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.store.close()
+        self.close()
+
+    def close(self) -> None:
+        self._open.close()
 
     @property
     def begun(self) -> bool:
@@ -74,15 +83,24 @@ class Mosaic:
         return self._layout
 
     @cached_property
+    def policy(self) -> np.ndarray | None:
+        """The median filter's table, if it is on. Version 1 stored only the name of its file."""
+        if self._stored_policy:
+            return table_from_text(self._stored_policy)
+        return _named_policy(self.layout)
+
+    @cached_property
     def inspection(self) -> Inspection:
         """The filter and the crack finder, as the mosaic was begun with them."""
         layout = self.layout
-        values = {name: layout.settings[name] for name in InspectionSettings.model_fields}
-        return Inspection(layout.ground, layout.cell, InspectionSettings(**values))
+        return Inspection(layout.ground, layout.cell, layout.saved(InspectionSettings), self.policy)
 
     def begin(self, layout: Layout) -> None:
-        self.store.describe(asdict(layout))
-        self._layout = layout
+        """The policy is stored too, since its file may be moved or trained again."""
+        table = _named_policy(layout)
+        policy = None if table is None else table_to_text(table)
+        self.store.describe({**asdict(layout), "policy": policy})
+        self._layout, self._stored_policy = layout, policy
 
     def add(self, swaths: Sequence[Swath], provisional: Sequence[Swath] = ()) -> None:
         """Store swaths. The `provisional` ones stand until the next call replaces them."""
@@ -122,21 +140,18 @@ class Mosaic:
 
     def tiles(self) -> dict[str, Window]:
         """The tile files by name."""
-        found = filter(None, (TILE_NAME.fullmatch(p.name) for p in sorted(self.folder.iterdir())))
-        return {name[0]: self.layout.window((int(name[1]), int(name[2]))) for name in found}
+        names = {tile_name(tile): tile for tile in self.store.tiles()}
+        present = sorted(name for name in names if (self.folder / name).exists())
+        return {name: self.layout.window(names[name]) for name in present}
 
     def write_overview(self, report: Report) -> list[str]:
         """Write the index of the tiles, the cracks and the report, and return its sentences."""
-        if tiles := self.tiles():
-            names = [tags["NAME"] for tags in band_tags(self.layout.ground)]
-            write_vrt(self.folder / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
-        if (finder := self.inspection.finder) is None:
-            return self.write_report(report)
-        if obstacle := finder.obstacle(self.store.every(at_most=32)) or self._too_narrow():
-            return self.write_report(report, f"Cracks were not looked for: {obstacle}.")
-        cracks = self.cracks()
-        write_cracks(self.folder / CRACKS_NAME, cracks, self.layout.crs)
-        return self.write_report(report, f"Transverse cracks in {CRACKS_NAME}: {len(cracks):,}.")
+        overview = INDEX_NAME, CRACKS_NAME, REPORT_NAME
+        with updating_files(self.folder, overview, self._written()) as draft:
+            if tiles := self.tiles():
+                names = [tags["NAME"] for tags in band_tags(self.layout.ground)]
+                write_vrt(draft / INDEX_NAME, tiles, map_crs(self.layout.crs), names)
+            return self._write_report(draft, report, self._write_cracks(draft))
 
     def describe(self) -> list[str]:
         layout = self.layout
@@ -146,28 +161,41 @@ class Mosaic:
             f"{layout.cell:g} m, in {layout.crs or 'local coordinates'}.",
         ]
 
-    def write_report(self, report: Report, *more: str) -> list[str]:
-        """Save the report with the layout, and return it as sentences."""
-        layout, summary = self.layout, [*self.describe(), *report.sentences(), *more]
-        record = {"format": VERSION, "summary": summary, **vars(report), **asdict(layout)}
-        with atomic_output(self.folder / REPORT_NAME) as draft:
-            draft.write_text(json.dumps(record, indent=2) + "\n")
-        return summary
+    def write_report(self, report: Report) -> None:
+        with updating_files(self.folder, [REPORT_NAME], self._written()) as draft:
+            self._write_report(draft, report, [])
 
     def earlier_reports(self) -> list[list[str]]:
-        try:
-            record = json.loads((self.folder / REPORT_NAME).read_bytes())
-            return [*record["earlier_runs"], record["summary"]]
-        except (OSError, ValueError, KeyError):  # the report is only for reading; it may be gone
-            return []
+        record = read_report(self.folder)
+        return [*record["earlier_runs"], record["summary"]] if record else []
 
     def white_levels(self) -> np.ndarray:
         """For each slice, the envelope to show as white: one scale for the whole mosaic."""
         return white_levels(self.store.every(at_most=32), self.layout.ground.slices)
 
+    def _written(self) -> set[str]:
+        return {*written_files(self.folder), STORE_NAME, *map(tile_name, self.store.tiles())}
+
+    def _write_cracks(self, draft: Path) -> list[str]:
+        """Returns what the report says of them."""
+        if (finder := self.inspection.finder) is None:
+            return []
+        if obstacle := finder.obstacle(self.store.every(at_most=32)) or self._too_narrow():
+            return [f"Cracks were not looked for: {obstacle}."]
+        cracks = self.cracks()
+        write_cracks(draft / CRACKS_NAME, cracks, self.layout.crs)
+        return [f"Transverse cracks in {CRACKS_NAME}: {len(cracks):,}."]
+
+    def _write_report(self, draft: Path, report: Report, more: list[str]) -> list[str]:
+        """Save the report with the layout, and return it as sentences."""
+        summary = [*self.describe(), *report.sentences(), *more]
+        record = {"format": VERSION, "summary": summary, **vars(report), **asdict(self.layout)}
+        (draft / REPORT_NAME).write_text(json.dumps(record, indent=2) + "\n")
+        return summary
+
     def _too_narrow(self) -> str:
         """Why no crack would fit across what was measured, as under one line; else empty."""
-        least, cells = self.layout.settings["min_crack_length"], 64
+        least, cells = self.layout.saved(InspectionSettings).min_crack_length, 64
         for swath in self.store.every(at_most=32):
             middle = len(swath.position) // 2
             centre, heading = swath.position[middle - 1 : middle + 1].mean(), swath.heading[middle]
@@ -203,3 +231,8 @@ class Mosaic:
             for west, south, east, north in set(map(tuple, np.floor(boxes).astype(int).tolist())):
                 tiles.update(product(range(west, east + 1), range(south, north + 1)))
         return tiles
+
+
+def _named_policy(layout: Layout) -> np.ndarray | None:
+    settings = layout.saved(InspectionSettings)
+    return load_table(settings.median_policy) if settings.median_filter else None

@@ -11,6 +11,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.geotiff import transform_of
 from radar_despeckle.formats.images import write_image
+from radar_despeckle.formats.mosaic_folder import PICTURE_INDEX_NAME
 from radar_despeckle.gpr.grey_levels import to_grey
 from radar_despeckle.gpr.settings import PictureSettings
 from radar_despeckle.gpr.swath import Window
@@ -33,7 +34,7 @@ def write_pictures(
             f"a picture takes 8 to {MAX_SIDE:,}"
         )
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "index.csv").open("w", newline="") as file:
+    with (folder / PICTURE_INDEX_NAME).open("w", newline="") as file:
         index = csv.writer(file)
         index.writerow(_COLUMNS)
         for number, piece in enumerate(_pieces(mosaic, side), 1):

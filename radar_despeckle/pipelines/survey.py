@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from radar_despeckle.gpr.lane import Lane
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.permittivity import ground_of_lines
 from radar_despeckle.gpr.placement import Placement, Route, place
-from radar_despeckle.gpr.radar import Radar, scans_of
+from radar_despeckle.gpr.radar import Radar, geometry_of, scans_of
 from radar_despeckle.gpr.report import Report
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.swath import Swath
@@ -30,6 +31,8 @@ def build_mosaic(
     lines: Sequence[Line], mosaic: Mosaic, settings: SurveySettings, progress: bool = False
 ) -> Report:
     """Place and focus every line into a new mosaic, ready to `render` or to `write_mosaic`."""
+    if mosaic.begun:  # whose depths and grid these lines and settings need not fit
+        raise RadarError(f"{mosaic.folder} already holds a mosaic; choose another folder")
     radars = [Radar.of(line, settings) for line in lines]
     placement = place(lines, settings)
     report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)
@@ -44,7 +47,8 @@ def build_mosaic(
             if focus is None or focus.radar != radar:
                 focus = Focus(radar, ground, settings, scans_of(line, radar, 0, _CHUNK))
             if not mosaic.begun:
-                mosaic.begin(Layout.plan(placement.crs, focus, start, settings.model_dump()))
+                layout = Layout.plan(placement.crs, focus, start, settings.model_dump())
+                mosaic.begin(replace(layout, geometry=geometry_of(line)))
             jumps = JumpFilter(
                 settings.max_jump, settings.max_missed_fixes, route.period, radar.step
             )

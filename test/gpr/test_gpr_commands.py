@@ -89,7 +89,8 @@ def test_only_a_mosaic_is_replaced_and_only_on_request(lanes, tmp_path):
     assert before == {path: path.read_bytes() for path in output.iterdir()}
     assert list(tmp_path.iterdir()) == [output]
     (output / "project.qgz").touch()
-    assert "project.qgz" in run("mosaic", line, output, *coarse, "--overwrite").output
+    assert run("mosaic", line, output, *coarse, "--overwrite").exit_code == 0
+    assert (output / "project.qgz").exists()
     assert "would replace the input" in run("mosaic", lanes, lanes, "--overwrite").output
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from gpr_surveys import IMAGING, LIVE, events, misses, road_with_points, spots
+from gpr_surveys import IMAGING, LIVE, events, feed, misses, road_with_points, spots
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr import lane
@@ -15,16 +15,6 @@ STOP_AND_GO = ((0, 0), (3, 10), (4, 10), (7, 20))
 CRUISE = record(ROAD, Drive(((0, 0), (3, 20))))
 
 
-def feed(live, stream, save_every=0):
-    for count, (time, what) in enumerate(stream, 1):
-        if isinstance(what, tuple):
-            live.add_fix(time, *what, 0.02)
-        else:
-            live.add_scans(time, what)
-        if save_every and count % save_every == 0:
-            live.save()
-
-
 @pytest.fixture
 def start(tmp_path):
     started = []
@@ -35,7 +25,7 @@ def start(tmp_path):
 
     yield start
     for live in started:
-        live.mosaic.store.close()
+        live.close()
 
 
 def finished(live):
@@ -119,7 +109,7 @@ def test_a_mosaic_is_continued_only_with_the_same_depths(start):
     first = start()
     feed(first, events(CRUISE, 20)[:40])
     first.write()
-    first.mosaic.store.close()
+    first.close()
     with pytest.raises(RadarError, match=r"begun with permittivity = 6\.0, not 9\.0"):
         start(permittivity=9.0)
     second = start(permittivity=0.0)

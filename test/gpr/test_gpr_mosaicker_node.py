@@ -1,5 +1,6 @@
 import json
 import re
+import resource
 import signal
 import time
 
@@ -175,8 +176,36 @@ def test_unusable_scans_are_named_and_a_second_node_is_kept_out(probe, tmp_path)
     probe.until(lambda: probe.status(NODE)["messages_failed"] == "2")
     assert "23 rows are not whole scans of 22 channels" in node.output and "16SC1" in node.output
     second = probe.start(NODE, "-r", "__node:=second", output=str(tmp_path), **LIVE)
-    assert second.wait() == 1 and "another program has it open" in second.output
+    assert second.wait() == 1 and "another run is writing" in second.output
     assert node.stop() == 0 and "2 messages of scans were unusable" in node.output
+
+
+@pytest.mark.parametrize("room_is_made", [False, True])
+def test_a_full_disk_is_a_failure_unless_room_is_made(probe, tmp_path, room_is_made):
+    road = road_with_points([(2, 0.3), (8, -0.2)], 10)
+    stream = events(record(road, Drive(((0, 0), (1, 10)))), 16)
+    node = start(probe, tmp_path, save_period=0.2)
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (600_000, unlimited[1]))
+    play(probe, stream)
+    sent = sum(not isinstance(what, tuple) for _, what in stream)
+    probe.until(lambda: probe.status(NODE)["messages"] == str(sent) and "is full" in node.output)
+    if room_is_made:
+        resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, unlimited)
+        assert node.stop() == 0
+        with Mosaic(tmp_path) as mosaic:
+            assert mosaic.tiles() and misses(mosaic, road).max() < 0.03
+    else:
+        assert node.stop() == 1
+        assert "the mosaic is not complete" in node.output.splitlines()[-1]
+    assert "Traceback" not in node.output
+
+
+def test_scans_that_no_geometry_describes_are_a_failure(probe, tmp_path):
+    node = start(probe, tmp_path, channels=0, sample_interval=0.0)
+    probe.scans.publish(scan_message(np.zeros((22, 256), np.int16)))
+    probe.until(lambda: probe.status(NODE)["messages"] == "1")
+    assert node.stop() == 1 and "not mapped: set channels" in node.output
 
 
 @pytest.mark.parametrize("form", ["survey", "bag"])

@@ -106,7 +106,9 @@ def test_the_oxford_sample_runs_live(probe, oxford):
 
 
 def test_demo_writes_its_picture(tmp_path):
-
+    (tmp_path / "gpr").mkdir()
+    for name in ("radar.png", "gpr/mosaic.vrt.qml"):
+        (tmp_path / name).write_text("mine")
     command = [
         sys.executable,
         "-m",
@@ -119,6 +121,8 @@ def test_demo_writes_its_picture(tmp_path):
     ]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "latency" in printed
+    for name in ("radar.kept1.png", "gpr/mosaic.vrt.qml"):
+        assert (tmp_path / name).read_text() == "mine"
     raw, despeckled, edges = np.hsplit(load(tmp_path / "radar.png").astype(float), 3)
     assert abs(np.diff(despeckled)).mean() < abs(np.diff(raw)).mean() / 2
     assert edges[100:].max() > 150
