@@ -1,4 +1,4 @@
-"""Adapts SP-Net to one radar, from its own scans and nothing clean.
+"""Adapts a network to one radar, from its own scans and nothing clean.
 
 The scans give the receiver's noise, and the network trains on simulated scenes with that noise.
 Training on the scans directly, by hiding spokes, teaches it to erase weak targets.
@@ -12,6 +12,8 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.records import Recording
 from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.networks.dggnet import DGGNet
+from radar_despeckle.networks.model_files import load_model
 from radar_despeckle.training.comparison import Comparison
 from radar_despeckle.training.evaluation import working_despeckler
 from radar_despeckle.training.neighbour_scans import neighbour_means
@@ -35,7 +37,7 @@ def adapt(
             f"{recording.path} has {len(recording)} scan(s); adapting needs {2 * FEWEST_HELD_OUT}"
         )
     recipe = load_recipe(
-        "spnet-navtech",
+        "dggnet-navtech" if isinstance(load_model(settings.model), DGGNet) else "spnet-navtech",
         start_from=settings.model,
         steps=settings.steps,
         seed=settings.seed,
@@ -50,7 +52,8 @@ def adapt(
     before = working_despeckler(settings.model, settings.device)
     noise = measure_noise(working_scans(recording, sensor, set(spread_out.tolist())))
     log.info("noise: level %.1f, spread %.1f, range correlation %.2f, skew %.2f", *noise)
-    trainer.run(SimulatedScans(training_scenes(recipe.scenes, fit_receiver(noise)), recipe))
+    if not trainer.run(SimulatedScans(training_scenes(recipe.scenes, fit_receiver(noise)), recipe)):
+        log.warning("the time ran out after %d of %d steps", trainer.step, recipe.steps)
     trainer.save_model(output)
     methods = {"Before": before, "After": working_despeckler(str(output), settings.device)}
     return Comparison(

@@ -122,7 +122,8 @@ class RunSettings(Settings):
 
 
 class AdaptationSettings(RunSettings):
-    model: str = Field(default="spnet-navtech", description="The SP-Net to start from.")
+    minutes: float = _amount(0.0, 1e6, "Stop training after this long. 0 never does.")
+    model: str = Field(default="spnet-navtech", description="The SP-Net or DGGNet to start from.")
     steps: int = _count(1500, 1, 100_000_000, "Optimiser steps.")
     scans: int = _count(50, 1, 2000, "Most scans to measure noise in, spread over the recording.")
     scenes: int = _count(150, 1, 100_000, "Scenes to simulate with that noise.")

@@ -21,6 +21,12 @@ class Soap(torch.optim.Optimizer):
         groups = [{"params": alike} for alike in by_shape.values()]
         super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
 
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        # `eigh` gives column-major bases and a file row-major ones, whose products round otherwise.
+        for state in self.state.values():
+            state |= {k: v.mT.contiguous().mT for k, v in state.items() if k.startswith("basis")}
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:

@@ -4,6 +4,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 
 from radar_despeckle import Despeckler, EdgeMapper
@@ -11,6 +12,7 @@ from radar_despeckle.cli import main
 from radar_despeckle.navtech.simulation.clean_scan import clean_scan
 from radar_despeckle.navtech.simulation.random_scenes import random_echoes
 from radar_despeckle.navtech.simulation.receiver import Receiver
+from radar_despeckle.networks.dggnet import sobel_magnitude
 from radar_despeckle.training import metrics
 from radar_despeckle.training.neighbour_scans import neighbour_means
 from radar_despeckle.training.radar_scores import ScanScorer
@@ -119,6 +121,15 @@ def test_adapting_helps_on_a_radar_unlike_the_simulated_ones():
     assert rows["After"]["next_scan"] < rows["Before"]["next_scan"]
     scan = cv2.imread("scans/5.png", 0)
     before, after = ((Despeckler(model=m)(scan) - clean).std() for m in (None, "mine.safetensors"))
+    assert after < 0.9 * before
+
+
+def test_adapting_a_dggnet_improves_its_edges(one_thread):
+    clean = write_scans(Receiver(range_blur=2.6, counts_per_db=3.5, looks=1, floor_counts=60), 6)
+    table("train adapt scans mine --sensor radiate --model dggnet-navtech --steps 40 --scenes 3")
+    scan = cv2.imread("scans/5.png", 0)
+    truth = sobel_magnitude(torch.tensor(clean).float()[None, None])[0, 0].numpy()
+    before, after = (abs(EdgeMapper(model=m)(scan) / 3 - truth).mean() for m in (None, "mine"))
     assert after < 0.9 * before
 
 

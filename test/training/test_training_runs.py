@@ -12,7 +12,9 @@ from radar_despeckle.cli import main
 from radar_despeckle.networks.model_files import BUNDLED, bundled_models
 from radar_despeckle.training.metrics import psnr
 from radar_despeckle.training.recipe import Recipe, RunSettings, bundled_recipes, load_recipe
+from radar_despeckle.training.soap import BASIS_LIFETIME
 from radar_despeckle.training.speckle import speckle
+from radar_despeckle.training.speckled_images import SpeckledImages
 from radar_despeckle.training.trainer import Trainer, learning_rate
 from radar_despeckle.training.untrained import starting_network
 
@@ -68,6 +70,20 @@ def test_a_run_that_stops_and_resumes_ends_as_one_that_did_not(images, optimiser
     assert "3 of 3 steps" in train(f"spnet-small parts {common} --resume").output
     assert weights("parts").equal(weights("whole"))
     assert not (images / "parts.checkpoint").exists()
+
+
+@pytest.mark.parametrize(("name", "optimiser"), [("spnet-small", "soap"), ("dggnet-small", "adam")])
+def test_resuming_between_two_of_soaps_bases_changes_no_bit(tmp_path, one_thread, name, optimiser):
+    recipe = load_recipe(name, steps=BASIS_LIFETIME + 3, batch=1, patch=32, optimiser=optimiser)
+    source, checkpoint = SpeckledImages([blocks(0) / np.float32(255)], recipe), tmp_path / "saved"
+    whole, resumed = (Trainer(recipe, RunSettings(device="cpu")) for _ in range(2))
+    whole.run(source)
+    while resumed.step < recipe.steps:  # the time runs out after each step
+        resumed = Trainer(recipe, RunSettings(device="cpu", minutes=1e-9))
+        if checkpoint.exists():
+            resumed.resume(checkpoint)
+        resumed.run(source, checkpoint)
+    assert all(map(torch.equal, whole.network.parameters(), resumed.network.parameters()))
 
 
 def test_a_second_stage_carries_on_from_the_first(images):

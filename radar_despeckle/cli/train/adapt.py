@@ -20,7 +20,7 @@ from radar_despeckle.training.recipe import AdaptationSettings
 def command(
     source: Path, output: Path, picture: Path | None, overwrite: bool, **values: Any
 ) -> None:
-    """Adapt SP-Net to your radar, from its scans or bag alone.
+    """Adapt an SP-Net or a DGGNet to your radar, from its scans or bag alone.
 
     Prints the figures of `evaluate scans`, before and after, on scans that it did not learn from.
     """
