@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from radar_despeckle.networks.model_files import BUNDLED, load_model, model_byte
 from radar_despeckle.networks.otsu import otsu_threshold
 
 SHIPPED = BUNDLED / "spnet-navtech.safetensors"
+SIZES = {"fold": 2, "outer": 16, "inner": 16, "cascades": 1, "refine": 0}
 
 
 def test_a_saved_model_opens_by_path(tmp_path):
@@ -33,6 +36,17 @@ def test_a_pickle_is_never_loaded(tmp_path):
         ({"network": "unet"}, "does not say"),
         ({"architecture": "{}"}, "do not fit"),
         ({"architecture": "not json"}, "do not fit"),
+        ({"architecture": "[1]"}, "do not fit"),
+        *(
+            ({"architecture": json.dumps(SIZES | {name: size})}, "do not fit")
+            for name in SIZES
+            for size in (10**9, 1e9, 10**30, -1)
+            if (name, size) != ("refine", -1)  # which builds none, as 0 does
+        ),
+        *(
+            ({"network": "dggnet", "architecture": json.dumps({"fold": 2, **sizes})}, "do not fit")
+            for sizes in ({"widths": [8, 8], "blocks": 10**9}, {"widths": [8] * 10**6, "blocks": 0})
+        ),
     ],
 )
 def test_wrong_metadata_is_named(tmp_path, change, cause):
@@ -48,3 +62,11 @@ def test_otsu_agrees_with_opencv():
     assert threshold == pytest.approx(
         cv2.threshold(scan, 0, 255, cv2.THRESH_OTSU)[0] + 0.5, abs=0.01
     )
+
+
+@pytest.mark.parametrize(("odd", "like"), [(np.nan, 0.0), (np.inf, 1.0), (-np.inf, 0.0)])
+def test_otsu_counts_what_is_not_finite_inside_its_histogram(odd, like):
+    scans = torch.tensor(simulated_scan()).repeat(2, 1, 1, 1) / 255
+    scans[0, 0, :9], scans[1, 0, :9] = odd, like
+    first, second = otsu_threshold(scans)
+    assert first == second

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -13,6 +14,7 @@ from radar_despeckle.networks.layers import Network
 from radar_despeckle.networks.spnet import SPNet
 
 FORMAT_VERSION = 1
+_WEIGHTLESS_BLOCKS = 32  # cascades, which an ablation may leave empty
 BUNDLED = Path(__file__).parent / "weights"
 NETWORKS: dict[str, type[Network]] = {"spnet": SPNet, "dggnet": DGGNet}
 
@@ -56,9 +58,19 @@ def load_model(model: str) -> Network:
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise RadarError(f"model {path} holds NaN or infinite weights")
     try:
+        architecture = dict(json.loads(metadata["architecture"]))
+        if _repeated_blocks(architecture) > len(weights) + _WEIGHTLESS_BLOCKS:
+            raise ValueError  # before building them, which could take hours
         with torch.device("meta"):  # allocates nothing, whatever size the file claims
-            network = NETWORKS[metadata["network"]](**json.loads(metadata["architecture"]))
+            network = NETWORKS[metadata["network"]](**architecture)
         network.load_state_dict(weights, assign=True)
-    except (LookupError, TypeError, ValueError, RuntimeError):
+    except (ArithmeticError, LookupError, TypeError, ValueError, RuntimeError):
         raise RadarError(f"model {path} has weights that do not fit its architecture") from None
     return network.eval()
+
+
+def _repeated_blocks(architecture: dict[str, Any]) -> int:
+    """How many blocks of one kind it asks for, at most."""
+    levels = len(architecture.get("widths", ()))
+    counts = (architecture.get(name, 0) for name in ("cascades", "refine"))
+    return max(*counts, levels, levels * int(architecture.get("blocks", 0)))

@@ -9,7 +9,8 @@ LEVELS = 256
 
 def otsu_threshold(images: Tensor) -> Tensor:
     """The (N, 1, 1, 1) thresholds of a batch. Never waits for the device, so it can be graphed."""
-    levels = (images.float().flatten(1) * (LEVELS - 1)).round_().clamp_(0, LEVELS - 1).long()
+    levels = (images.float().flatten(1) * (LEVELS - 1)).round_().clamp_(0, LEVELS - 1)
+    levels = levels.nan_to_num_(0).long()  # on CUDA, an index out of bounds ends all further work
     counts = levels.new_zeros(len(levels), LEVELS)
     counts.scatter_add_(1, levels, levels.new_ones(1, 1).expand_as(levels))
     share = counts / levels.shape[1]
