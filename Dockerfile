@@ -1,4 +1,5 @@
 # Untried: this image has not been built yet.
+# Run it with --shm-size=256m. Each process takes 16 MiB of shared memory, of Docker's usual 64.
 ARG ROS_DISTRO=jazzy
 FROM ros:${ROS_DISTRO}-ros-base
 
@@ -16,5 +17,7 @@ RUN python3 -m venv --system-site-packages /opt/venv \
     && /opt/venv/bin/python -m colcon build
 
 ENV PATH=/opt/venv/bin:$PATH
+# On SIGTERM, ros2 launch ends without letting its nodes finish their files.
+STOPSIGNAL SIGINT
 ENTRYPOINT ["/bin/sh", "-c", ". /ws/install/setup.sh && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "radar_despeckle", "pipeline.launch.py"]
