@@ -23,7 +23,7 @@
     scan_period: 0.25
     # The moment of the turn that a scan's stamp gives.
     stamp_position: auto
-    # auto, cpu, cuda or cuda:N. auto takes CUDA if it is there.
+    # auto, cpu, cuda or cuda:N. auto takes CUDA if it works.
     device: auto
     # auto uses 16-bit floats where the device is faster with them.
     precision: auto

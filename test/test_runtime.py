@@ -72,7 +72,7 @@ def test_auto_logs_its_choice(pipeline, caplog):
 @pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(257), np.float32(1 / 255)])
 def test_the_device_draws_what_opencv_draws(device, size, scale):
     remap = DeviceRemap(torch.device(device))
-    for index, min_range in enumerate((0.0, 0.0, 0.0, 4.0)):  # on CUDA: eager, captured, replayed
+    for index, min_range in enumerate((0.0, 0.0, 0.0, 4.0)):
         geometry = Geometry(400, 576, 0.17, 0.085, Grid(size, 0.7, min_range))
         quarters = quarters_of(simulated_scan(index).T.astype(scale.dtype) * scale, clockwise=True)
         ours, theirs = remap(quarters, geometry), draw(quarters, geometry)

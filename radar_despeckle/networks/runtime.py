@@ -1,8 +1,9 @@
-"""Runs a function of a batch of one, such as a network, in the fastest way that its device has."""
+"""The ways to run a function of a batch of one, such as a network, from array to array."""
 
-import logging
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -10,23 +11,14 @@ from torch import Tensor
 
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.networks.layers import Network
+from radar_despeckle.networks.tf32 import without_tf32
 
 Forward = Callable[[Tensor], Tensor]
-log = logging.getLogger(__name__)
+Runtime = Callable[[np.ndarray], np.ndarray]
 # Callers share buffers, and nothing may synchronise the device while any graph is being captured.
 _cuda_lock = threading.Lock()
-
-
-def choose_device(name: str) -> torch.device:
-    """The device for `auto`, `cpu`, `cuda` or `cuda:N`."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-        log.info("device auto: using %s", name)
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
-        reason = f"sees {count} CUDA devices" if torch.version.cuda else "was built without CUDA"
-        raise RadarError(f"device {name} is not available: torch {torch.__version__} {reason}")
-    return device
+_graphs: "WeakSet[_Graph]" = WeakSet()
+_POOLED_STREAMS = 32  # that `torch.cuda.Stream()` hands out in turn
 
 
 class CpuRuntime:
@@ -40,43 +32,69 @@ class CpuRuntime:
         return self._forward(torch.from_numpy(image)[None, None])[0, 0].numpy()
 
 
-class CudaRuntime:
-    """Replays a CUDA graph between pinned buffers, once a shape has come twice in a row.
+class EagerRuntime:
+    """Copies to the device, launches each kernel in turn, and copies back."""
 
-    A stream has one shape, so it gets the graph. A folder of odd sizes is not worth capturing.
-    """
-
-    def __init__(self, forward: Forward, device: torch.device) -> None:
+    def __init__(self, forward: Forward, device: torch.device, strict_fp32: bool = False) -> None:
         self._forward, self._device = forward, device
-        self._last: tuple[object, ...] = ()
-        self._graph: _Graph | None = None
+        self._precision = without_tf32 if strict_fp32 else nullcontext
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        with _cuda_lock, torch.cuda.device(self._device):
-            kind = image.shape, image.dtype
-            repeated, self._last = kind == self._last, kind
-            if self._graph is None or self._graph.kind != kind:
-                batch = torch.from_numpy(image)[None, None].cuda()
-                if not repeated:
-                    return self._forward(batch)[0, 0].cpu().numpy()
+        with _cuda_lock, self._precision():
+            return self._run(image)
+
+    def _run(self, image: np.ndarray) -> np.ndarray:
+        return self._forward(self._batch(image))[0, 0].cpu().numpy()
+
+    def _batch(self, image: np.ndarray) -> Tensor:
+        return torch.from_numpy(image)[None, None].to(self._device)
+
+
+class GraphRuntime(EagerRuntime):
+    """Replays a CUDA graph between pinned buffers, once a shape has come twice in a row.
+
+    A radar has one shape, so it gets the graph. A folder of odd sizes is not worth capturing.
+    """
+
+    _last_shape: tuple[int, ...] = ()
+    _graph: "_Graph | None" = None
+
+    def _run(self, image: np.ndarray) -> np.ndarray:
+        repeated, self._last_shape = image.shape == self._last_shape, image.shape
+        with torch.cuda.device(self._device):
+            if repeated and not (self._graph and self._graph.shape == image.shape):
                 self._graph = None  # free the old graph's memory first
-                self._graph = _Graph(self._forward, batch, kind)
-            return self._graph(image)
+                if (stream := _stream_without_graph()) is not None:
+                    self._graph = _Graph(self._forward, self._batch(image), stream)
+            if self._graph and self._graph.shape == image.shape:
+                return self._graph(image)
+            return super()._run(image)
+
+
+def _stream_without_graph() -> "torch.cuda.Stream | None":
+    """Destroying a graph frees its stream's cuBLAS workspace, so no two graphs may share one.
+
+    See https://github.com/pytorch/pytorch/issues/193402.
+    """
+    taken = {graph.stream for graph in _graphs}
+    streams = (torch.cuda.Stream() for _ in range(_POOLED_STREAMS))
+    return next((stream for stream in streams if stream not in taken), None)
 
 
 class _Graph:
-    def __init__(self, forward: Forward, batch: Tensor, kind: tuple[object, ...]) -> None:
-        self.kind, self._input = kind, batch
+    def __init__(self, forward: Forward, batch: Tensor, stream: "torch.cuda.Stream") -> None:
+        self.shape, self.stream, self._input = tuple(batch.shape[2:]), stream, batch
         self._forward = forward  # the graph points into its weights
-        stream = torch.cuda.Stream()
+        _graphs.add(self)
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):  # cuDNN and cuBLAS must set up before the capture
             for _ in range(3):
                 forward(self._input)
         torch.cuda.current_stream().wait_stream(stream)
         self._graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
+        capture = torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local")
+        with torch.cuda.stream(stream), capture:  # a failed capture leaves its stream current
             self._output = forward(self._input)
         self._sent, self._received = (
             torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
@@ -92,32 +110,36 @@ class _Graph:
         return self._received.numpy()[0, 0].copy()
 
 
-def runtime_for(forward: Forward, device: torch.device) -> CpuRuntime | CudaRuntime:
-    return CudaRuntime(forward, device) if device.type == "cuda" else CpuRuntime(forward)
-
-
 def make_runtime(
-    network: Network, forward: Forward, device: torch.device, reduced: bool, fused: bool = False
-) -> CpuRuntime | CudaRuntime:
+    network: Network,
+    forward: Forward,
+    device: torch.device,
+    reduced: bool,
+    fused: bool = False,
+    graphs: bool = True,
+) -> Runtime:
     """Move `network` to `device`, and return what runs its method `forward` there.
 
     `fused` makes a few kernels of the many small ones in the attention blocks and the prior.
     """
-    dtype = torch.float16 if device.type == "cuda" and reduced else torch.float32
+    forward = _compiled(forward) if fused else forward
+    dtype = torch.float16 if reduced and device.type != "cpu" else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return runtime_for(_compiled(forward) if fused else forward, device)
+    if device.type == "cpu":
+        return CpuRuntime(forward)
+    return (GraphRuntime if graphs else EagerRuntime)(forward, device, strict_fp32=not reduced)
 
 
 def _compiled(forward: Forward) -> Forward:
-    from torch._dynamo.exc import BackendCompilerFailed
+    from torch._dynamo.exc import TorchDynamoException
 
     compiled = torch.compile(forward, dynamic=False)
 
     def run(batch: Tensor) -> Tensor:
         try:
             return compiled(batch)
-        except BackendCompilerFailed as error:
-            cause = one_line(error.inner_exception)
+        except TorchDynamoException as error:  # such as no compiler, no Triton or too old a GPU
+            cause = one_line(getattr(error, "inner_exception", error))
             raise RadarError(f"fuse_kernels: cannot compile the network: {cause}") from None
 
     return run

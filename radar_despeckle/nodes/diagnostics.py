@@ -20,6 +20,7 @@ class Health:
     """Counts what becomes of a node's input. Any thread may report to it.
 
     `silence` says why the input is stale, or returns "". `details` adds values to the status.
+    `standing_warning` is in the status for as long as it is set.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Health:
         self._problems: dict[str, tuple[float, bytes]] = {}
         self._logged: dict[str, float] = {}
         self._silent_reports = 0
+        self.standing_warning = ""
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         Poll(node, 1.0, self._publish)
 
@@ -78,10 +80,11 @@ class Health:
             self._problems = {p: v for p, v in self._problems.items() if v[0] > now - _SHOW_SECONDS}
             if not self._publisher.get_subscription_count():
                 return
-            level = max(
-                (level for _, level in self._problems.values()), default=DiagnosticStatus.OK
-            )
-            message = "; ".join(self._problems) or "running"
+            levels = {problem: level for problem, (_, level) in self._problems.items()}
+            if self.standing_warning:
+                levels[self.standing_warning] = DiagnosticStatus.WARN
+            level = max(levels.values(), default=DiagnosticStatus.OK)
+            message = "; ".join(levels) or "running"
             values = {**self._timing(now), **self.counts}
         status = DiagnosticStatus(
             name=self._node.get_fully_qualified_name(),

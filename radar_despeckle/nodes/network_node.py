@@ -7,6 +7,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.sensor_settings import SensorSettings
 from radar_despeckle.nodes.messages import image_message
 from radar_despeckle.nodes.scan_node import ScanNode
 from radar_despeckle.nodes.settings import ConverterNodeSettings
@@ -20,6 +21,7 @@ S = TypeVar("S", bound=ConverterNodeSettings)
 
 class NetworkNode(ScanNode[S]):
     _pipeline: "NetworkPipeline"
+    _latest: Scan | None = None  # since the sensor's settings changed
 
     def __init__(
         self, node_name: str, group: type[S], polar: str, cartesian: str, **kwargs: Any
@@ -38,8 +40,14 @@ class NetworkNode(ScanNode[S]):
             pipeline = self.build(settings)
         to_cartesian = cartesian_view(**settings.only(CartesianSettings), device=pipeline.device)
         torch.set_num_threads(settings.threads)
+        if self._latest and settings.only(SensorSettings) != self.settings.only(SensorSettings):
+            self._latest = None
+        if self._latest:
+            pipeline.process(self._latest)
         pipeline.warm_up()
         self._pipeline, self._to_cartesian, self.device = pipeline, to_cartesian, pipeline.device
+        reason = pipeline.runtime.reason if pipeline.device == "cpu" else ""
+        self.health.standing_warning = reason and f"running on the CPU: {reason}"
 
     def process(self, scan: Scan, header: Header) -> None:
         polar = self._pipeline.process(scan)
@@ -48,3 +56,10 @@ class NetworkNode(ScanNode[S]):
         if self.wants(self._cartesian):
             cartesian = self._to_cartesian(polar, self.twist(header), scan.stamp)
             self.outputs[self._cartesian].publish(image_message(cartesian, header))
+        first, self._latest = self._latest is None, scan
+        if first:  # only now is the real shape known, and the next scan is a turn away
+            self._pipeline.warm_up()
+
+    def _details(self) -> dict[str, object]:
+        runtime = self._pipeline.runtime
+        return super()._details() | {"runtime": runtime.name, "stepped_down": runtime.reason}

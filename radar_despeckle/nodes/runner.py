@@ -32,6 +32,11 @@ def use_large_image_profile() -> None:
         os.environ[_PROFILE_VARIABLES[before_kilted]] = str(Path(__file__).with_name("fastdds.xml"))
 
 
+def middleware() -> str:
+    """The RMW that the nodes would use."""
+    return str(rclpy.get_rmw_implementation_identifier())
+
+
 def run(*factories: Callable[[], SettingsNode]) -> None:
     """Make the nodes, and spin them until a signal comes or all are finished."""
     # A signal only sets a flag, so callbacks and clean-up always end with a live context.

@@ -34,12 +34,19 @@ class NetworkPipeline(ABC, Generic[S]):
         self.sensor = Sensor(self.settings)
         polar = self.sensor.is_polar
         network = load_model(self.settings.model or self._family + "-navtech" * polar)
-        self._network = PaddedNetwork(network, self._method_of(network), self.settings, polar)
-        self.device = self._network.device
+        self._network = PaddedNetwork(
+            network, self._method_of(network), self.settings, polar, self.sensor.working_shape
+        )
+        self.device, self.runtime = self._network.device, self._network.runtime
 
-    def warm_up(self) -> None:
-        """Make the first scan as quick as the rest."""
-        self._network.warm_up(self.sensor.working_shape)
+    def warm_up(self, image: np.ndarray | None = None) -> None:
+        """Make the next scan as quick as the rest, if it has the shape of `image`.
+
+        Without one, that is the latest scan's shape, or at first the sensor's usual shape.
+        """
+        if image is not None:
+            self(image)
+        self._network.warm_up()
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         return self.process(self.sensor.unpack(image))

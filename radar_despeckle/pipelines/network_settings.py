@@ -12,7 +12,7 @@ class NetworkSettings(SensorSettings):
     device: str = Field(
         default="auto",
         pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]?))?)$",
-        description="auto, cpu, cuda or cuda:N. auto takes CUDA if it is there.",
+        description="auto, cpu, cuda or cuda:N. auto takes CUDA if it works.",
     )
     precision: Literal["auto", "fp32"] = Field(
         default="auto", description="auto uses 16-bit floats where the device is faster with them."

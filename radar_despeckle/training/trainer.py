@@ -1,8 +1,10 @@
 """The training loop. A batch depends on the seed and the step alone, so runs resume exactly."""
 
 import copy
+import logging
 import math
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,9 @@ from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.networks.devices import choose_device
 from radar_despeckle.networks.model_files import model_bytes
-from radar_despeckle.networks.runtime import choose_device
+from radar_despeckle.networks.tf32 import without_tf32
 from radar_despeckle.training.checkpoints import restore_checkpoint, save_checkpoint
 from radar_despeckle.training.examples import Source
 from radar_despeckle.training.losses import training_loss
@@ -23,6 +26,7 @@ from radar_despeckle.training.soap import Soap
 from radar_despeckle.training.untrained import starting_network
 
 CHECKPOINT_SECONDS = 60
+log = logging.getLogger(__name__)
 
 
 def learning_rate(schedule: ScheduleSettings, step: int) -> float:
@@ -55,7 +59,8 @@ class Batches(Dataset[Tensor]):
 class Trainer:
     def __init__(self, recipe: Recipe, settings: RunSettings) -> None:
         self.recipe, self._settings, self.step = recipe, settings, 0
-        self._device = choose_device(settings.device)
+        self._device = choose_device(settings.device).device
+        log.info("training on %s", self._device)
         self._half = settings.precision == "auto" and _has_bfloat16(self._device)
         self.network = starting_network(recipe, recipe.seed)
         self.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -105,8 +110,9 @@ class Trainer:
 
     def _learn(self, batch: Tensor) -> float:
         self._optimiser.zero_grad()
-        loss = training_loss(self.network, batch, self.recipe, self._half)
-        loss.backward()
+        with without_tf32() if self._settings.precision == "fp32" else nullcontext():
+            loss = training_loss(self.network, batch, self.recipe, self._half)
+            loss.backward()
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         if not norm.isfinite():
             raise RadarError(f"training diverged at step {self.step}: lower learning_rate")
