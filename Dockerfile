@@ -20,4 +20,5 @@ ENV PATH=/opt/venv/bin:$PATH
 # On SIGTERM, ros2 launch ends without letting its nodes finish their files.
 STOPSIGNAL SIGINT
 ENTRYPOINT ["/bin/sh", "-c", ". /ws/install/setup.sh && exec \"$@\"", "--"]
-CMD ["ros2", "launch", "radar_despeckle", "pipeline.launch.py"]
+# With a terminal, ros2 launch would otherwise assume that its nodes had the signal too.
+CMD ["ros2", "launch", "--noninteractive", "radar_despeckle", "pipeline.launch.py"]

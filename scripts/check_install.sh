@@ -12,8 +12,7 @@ if [ -z "$ROS_DISTRO" ]; then
     export PYTHONUSERBASE=$PWD/system # which a venv sees as it sees the system's packages
     python3 -m pip install --user --no-warn-script-location \
         numpy==1.21.5 packaging==21.3 scipy==1.8.0 setuptools==59.6.0 \
-        colcon-bash colcon-core colcon-package-selection colcon-recursive-crawl colcon-ros \
-        "ros-rclpy[fastrtps]" ros-{diagnostic,nav,sensor,visualization}-msgs ros-std-srvs
+        colcon-bash colcon-core colcon-package-selection colcon-recursive-crawl colcon-ros
 fi
 
 cd "$(mktemp -d -p "$PWD" workspace.XXXX)"
@@ -21,6 +20,7 @@ mkdir -p src/radar_despeckle
 tar -c -C "$clone" --exclude-from "$clone/.dockerignore" . | tar -x -C src/radar_despeckle
 steps=$(sed -n '/^python3 -m venv/,/^source install/p' "$clone/README.md")
 eval "${steps//\~/..}"
+[ -n "$ROS_DISTRO" ] || pip install "./src/radar_despeckle[ros]" numpy==1.21.5
 
 programs=install/radar_despeckle/lib/radar_despeckle
 $programs/radar-despeckle check
