@@ -17,7 +17,8 @@ fi
 
 cd "$(mktemp -d -p "$PWD" workspace.XXXX)"
 mkdir -p src/radar_despeckle
-tar -c -C "$clone" --exclude-from "$clone/.dockerignore" . | tar -x -C src/radar_despeckle
+sed 's|^|./|' "$clone/.dockerignore" | tar -c -C "$clone" --anchored --exclude-from - . |
+    tar -x -C src/radar_despeckle
 steps=$(sed -n '/^python3 -m venv/,/^source install/p' "$clone/README.md")
 eval "${steps//\~/..}"
 [ -n "$ROS_DISTRO" ] || pip install "./src/radar_despeckle[ros]" numpy==1.21.5
