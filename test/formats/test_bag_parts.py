@@ -50,9 +50,13 @@ def test_a_half_compressed_part_is_passed_over_and_a_missing_one_is_reported(tmp
     (folder / "drive_2.db3.zstd").write_bytes(b"\x28\xb5")
     assert scans_in(folder) == [0, 2]
     assert "lacks some of its parts 0 to 2" in caplog.text
-    (folder / "drive_2.db3").unlink()
-    with pytest.raises(RadarError, match=r"cannot read .*drive_2\.db3\.zstd"):
-        scans_in(folder)
+
+
+def test_an_unfinished_last_part_is_named_and_the_others_are_kept(cli, tmp_path):
+    last = write_parts(tmp_path / "in", [0, 1, 2], "MCAP") / "drive_2.mcap"
+    last.write_bytes(last.read_bytes()[:-100])
+    assert f"cannot read {last}" in cli("to-bag", tmp_path / "in", tmp_path / "out", exit_code=1)
+    assert scans_in(tmp_path / "out") == [0, 1]
 
 
 def test_unrelated_bags_are_not_joined(tmp_path):

@@ -94,9 +94,17 @@ def test_oxfords_attitude_and_sigmas(tmp_path):
     rows = ["timestamp,yaw,pitch,roll", csv(time, *ned.as_euler("ZYX"))]
     write_text(root / "gps" / "ins.csv", rows)
     header = "timestamp,latitude,longitude,altitude,latitude_sigma,longitude_sigma,altitude_sigma"
-    write_text(root / "gps" / "gps.csv", [header, f"{time},51.5,-1.25,110,2,3,5"])
+    write_text(
+        root / "gps" / "gps.csv",
+        [
+            header.replace("_", " "),
+            f"{time},51.5,-1.25,110,2,3,5",
+            f"{time[:-1]}1,51.5,-1.25,110,nan,,",
+        ],
+    )
     recording, codec = open_recording(root), Codec()
-    (imu,), (fix,) = recording.imu(), recording.fixes()
+    (imu,), (fix, without_sigmas) = recording.imu(), recording.fixes()
+    assert without_sigmas.covariance is None
     assert (Rotation.from_quat(imu.orientation) * ATTITUDE.inv()).magnitude() < 1e-9
     message = codec.decode(codec.fix(fix))
     assert message.position_covariance.tolist() == [9, 0, 0, 0, 4, 0, 0, 0, 25]

@@ -45,10 +45,7 @@ class Bag(Recording):
             ros1=self._parts[0].is_file() and self._parts[0].suffix.lower() == ".bag"
         )
         self._motion_topic = motion_topic
-        connections = []
-        for part in self._parts:
-            with self._open(part) as reader:
-                connections += reader.connections
+        connections = self._connections()
         self._topics = {_topic(connection) for connection in connections}
         images = self._named([IMAGE], (f"/{topics.POLAR}", *_DRIVER_TOPICS))
         usual = images or self._named([B_SCAN_TYPE])
@@ -99,6 +96,20 @@ class Bag(Recording):
             topic, convert = translations[message.topic]
             with self.skipping_failure(), self._naming_damage(message):
                 yield Message(topic, message.time, convert(message.data))
+
+    def _connections(self) -> list[Connection]:
+        """Those of all parts. A killed recorder's last part is unfinished, and is left out."""
+        connections: list[Connection] = []
+        for part in list(self._parts):
+            try:
+                with self._open(part) as reader:
+                    connections += reader.connections
+            except RadarError as error:
+                if len(self._parts) == 1:
+                    raise
+                self._parts.remove(part)
+                self.add_failure(str(error))
+        return connections
 
     def _translations(self, codec: Codec) -> dict[Topic, tuple[Topic, Convert]]:
         if codec.ros1 == self._codec.ros1:

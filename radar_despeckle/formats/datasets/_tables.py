@@ -104,7 +104,7 @@ def _from_header(path: Path, columns: str) -> Iterator[Row]:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.lstrip("# ").lower() for cell in cells]
+    return [cell.lstrip("# ").lower().replace(" ", "_") for cell in cells]
 
 
 def _date(stamp: int) -> str:

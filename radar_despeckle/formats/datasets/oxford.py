@@ -7,7 +7,7 @@ from radar_despeckle.formats.datasets._attitude import quaternion
 from radar_despeckle.formats.datasets._tables import columns_of, table_records
 from radar_despeckle.formats.image_folder import Dataset
 from radar_despeckle.formats.records import Fix, Imu, Velocity
-from radar_despeckle.formats.text import unix_stamp
+from radar_despeckle.formats.text import is_number, unix_stamp
 from radar_despeckle.navtech.motion import Twist
 
 _SIGMAS = "longitude_sigma latitude_sigma altitude_sigma"  # metres
@@ -33,7 +33,7 @@ class Oxford(Dataset):
 
 def _fix(row: dict[str, str]) -> Fix:
     fix = Fix(unix_stamp(row["timestamp"]), columns_of(row, "latitude longitude altitude"))
-    if not row.keys() >= set(_SIGMAS.split()):
+    if not all(is_number(row.get(name, "")) for name in _SIGMAS.split()):
         return fix
     east, north, up = (sigma**2 for sigma in columns_of(row, _SIGMAS))
     return fix._replace(covariance=(east, 0, 0, 0, north, 0, 0, 0, up))
