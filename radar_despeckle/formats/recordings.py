@@ -52,20 +52,29 @@ def _open_images(path: Path) -> ImageFolder | None:
         return None
     # A sequence of which only the scans were kept. They may still say whose they are.
     scans = ImageFolder(path, folder / "radar", folder)
-    sensor = recognise(first_scan(scans))
-    return next(
-        (kind(path, scans.folder, folder) for kind in _LAYOUTS if kind.sensor == sensor), scans
-    )
+    sensor = _recognised(scans)
+    known = next((kind for kind in _LAYOUTS if kind.sensor == sensor), None)
+    return known(path, scans.folder, folder) if known else scans
 
 
 def first_scan(recording: Recording, check: Callable[[np.ndarray], object] = len) -> np.ndarray:
     """The first scan that can be read, and that `check` does not refuse."""
+    return _first_usable(recording, check)[0]
+
+
+def _recognised(recording: Recording) -> str | None:
+    return recognise(*_first_usable(recording, len))
+
+
+def _first_usable(
+    recording: Recording, check: Callable[[np.ndarray], object]
+) -> tuple[np.ndarray, int | None]:
     failure = None
     for frame in islice(recording.frames(), 100):
         try:
             image = frame.read()
             check(image)
-            return image
+            return image, frame.stamp
         except RadarError as error:
             failure = failure or error
     raise RadarError(str(failure))
@@ -73,10 +82,10 @@ def first_scan(recording: Recording, check: Callable[[np.ndarray], object] = len
 
 def sensor_of(recording: Recording) -> str:
     """The sensor that the layout or the scans' own metadata names. A scale is never guessed."""
-    sensor = recording.sensor or recognise(first_scan(recording))
+    sensor = recording.sensor or _recognised(recording)
     if sensor is None:
         raise RadarError(
             f"{recording.path} does not say which sensor made it: pass --sensor radiate, oxford, "
-            "boreas, mulran, navtech or image"
+            "boreas, mulran, fomo, navtech or image"
         )
     return sensor

@@ -141,6 +141,10 @@ def test_mulran_without_its_sensor_data_folder_is_recognised(tmp_path, marker):
     assert open_recording(tmp_path).sensor == open_recording(tmp_path / "polar").sensor == "mulran"
 
 
+def test_a_scans_name_tells_fomo_from_boreas(real_data):
+    assert sensor_of(open_recording(real_data / "navtech" / "fomo")) == "fomo"
+
+
 def test_the_real_mulran_sample(real_data):
     recording = open_recording(real_data / "navtech" / "mulran")
     assert recording.sensor == "mulran"
