@@ -86,13 +86,10 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
     def _start(self, settings: MosaickerNodeSettings) -> None:
         self._live = self._open(Path(settings.output).expanduser(), settings)
-        self._announce()
+        self._folder = self._live.mosaic.folder.absolute()
+        verb = "continuing" if self._live.mosaic.begun else "beginning"
+        self.get_logger().info(f"{verb} {self._folder}")
         self._worker.start()
-
-    def _announce(self) -> None:
-        mosaic = self._announced = self._live.mosaic
-        verb = "continuing" if mosaic.begun else "beginning"
-        self.get_logger().info(f"{verb} {mosaic.folder.absolute()}")
 
     def _receive_geometry(self, message: String) -> None:
         """Raising ends the node, which is better than mapping with the wrong geometry."""
@@ -165,13 +162,12 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
     def _note_progress(self) -> None:
         live, before = self._live, self._progress
-        if live.mosaic is not self._announced:
-            self.get_logger().info("these scans are from another site")
-            self._announce()
-            before = {}
+        if (folder := live.mosaic.folder.absolute()) != self._folder:
+            self.get_logger().info(f"these scans are from another site, and go to {folder}")
+            self._folder, before = folder, {}
         report = live.report()
         now: dict[str, Any] = {
-            "output": live.mosaic.folder.absolute(),
+            "output": folder,
             "scans_placed": report.scans_placed,
             "scans_unplaced": report.scans_unplaced,
             "scans_waiting": live.waiting,

@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 from gpr_surveys import LIVE, events, feed, misses, road_with_points
@@ -155,21 +155,17 @@ def test_the_journal_of_a_killed_node_is_read_and_never_joins_a_new_store(
     assert set(files_below(tmp_path / "replaced")) == clean
 
 
-@contextmanager
-def files_limited_to(size):
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
 @pytest.mark.parametrize(("size", "cause"), [(400_000, "is full"), (2_000_000, "too large")])
-def test_a_full_disk_is_one_line_and_the_old_mosaic_stays(cli, line, output, size, cause):
+def test_a_full_disk_is_one_line_and_the_old_mosaic_stays(line, output, size, cause):
     """The store fails first, or else a tile."""
     before = contents(output)
-    with files_limited_to(size):
-        printed = cli("mosaic", line, output, *OPTIONS, "--cell-size", "0.004", exit_code=1)
-    assert printed.count("\n") == 1 and cause in printed and str(output) in printed
+    command = [sys.executable, "-m", "radar_despeckle", "mosaic", line, output, *OPTIONS]
+    run = subprocess.run(
+        [*command, "--cell-size", "0.004"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+    (printed,) = run.stderr.splitlines()
+    assert run.returncode == 1 and cause in printed and str(output) in printed
     assert contents(output) == before

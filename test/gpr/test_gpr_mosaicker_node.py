@@ -180,6 +180,16 @@ def test_unusable_scans_are_named_and_a_second_node_is_kept_out(probe, tmp_path)
     assert node.stop() == 0 and "2 messages of scans were unusable" in node.output
 
 
+def test_the_node_names_the_folder_of_another_site(probe, tmp_path):
+    node = start(probe, tmp_path, permittivity=0.0)
+    for east, epoch in ((0, 1.8e9), (20_000, 1.8e9 + 2000)):
+        road = road_with_points([(2, 0.3)], 15, origin=500_000 + east + 5_300_000j)
+        play(probe, events(record(road, Drive(((0, 0), (2, 15)))), 16, epoch))
+    probe.until(lambda: probe.status(NODE)["output"] == str(tmp_path / "site_2"))
+    assert node.stop() == 0 and f"go to {tmp_path / 'site_2'}" in node.output
+    assert (tmp_path / "mosaic.vrt").exists() and (tmp_path / "site_2/mosaic.vrt").exists()
+
+
 @pytest.mark.parametrize("room_is_made", [False, True])
 def test_a_full_disk_is_a_failure_unless_room_is_made(probe, tmp_path, room_is_made):
     road = road_with_points([(2, 0.3), (8, -0.2)], 10)
