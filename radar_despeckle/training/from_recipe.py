@@ -4,7 +4,7 @@ from pathlib import Path
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.training.examples import Source
-from radar_despeckle.training.model_output import check_model_output
+from radar_despeckle.training.model_output import claim_model_output
 from radar_despeckle.training.recipe import Recipe, RunSettings
 from radar_despeckle.training.simulated_scans import SimulatedScans, cached_training_scenes
 from radar_despeckle.training.speckled_images import SpeckledImages, read_clean_images
@@ -25,14 +25,14 @@ def train_from_recipe(
     inputs = [Path(path) for path in (images, cache, recipe.start_from) if path]
     if checkpoint.exists() and not (resume or overwrite):
         raise RadarError(f"{checkpoint} holds an unfinished run: pass --resume or --overwrite")
-    check_model_output(output, inputs, overwrite or resume)
-    trainer = Trainer(recipe, settings)
-    if resume:
-        trainer.resume(checkpoint)
-    finished = trainer.run(_source(recipe, images, cache), checkpoint)
-    trainer.save_model(output)
-    if finished:
-        checkpoint.unlink(missing_ok=True)
+    with claim_model_output(output, inputs, overwrite or resume):
+        trainer = Trainer(recipe, settings)
+        if resume:
+            trainer.resume(checkpoint)
+        finished = trainer.run(_source(recipe, images, cache), checkpoint)
+        trainer.save_model(output)
+        if finished:
+            checkpoint.unlink(missing_ok=True)
     return trainer.step
 
 

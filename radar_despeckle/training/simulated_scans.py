@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import trange
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.formats.atomic import atomic_output, clear_dead_staging
 from radar_despeckle.navtech.simulation.clean_scan import clean_scan
 from radar_despeckle.navtech.simulation.random_scenes import random_echoes, random_receiver
 from radar_despeckle.navtech.simulation.receiver import BINS, SPOKES, Receiver
@@ -48,6 +48,7 @@ def cached_training_scenes(count: int, cache: Path | None) -> np.ndarray:
         return training_scenes(count)
     path = cache / f"scenes-v{SIMULATOR_VERSION}-{count}.npy"
     if not path.is_file():
+        clear_dead_staging(path.parent)
         with atomic_output(path) as draft:
             np.save(draft, training_scenes(count))
     try:

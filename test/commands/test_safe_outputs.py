@@ -26,6 +26,13 @@ JOBS = [
     "denoise --classic in/Navtech_Polar out",
     f"denoise --classic {SCAN} out.png",
 ]
+OTHER_WRITERS = [
+    "export spnet out.onnx",
+    "train network spnet-small out.safetensors",
+    "train adapt in out.safetensors",
+    "train median out.safetensors",
+    "evaluate scans in --picture out.png",
+]
 
 
 @pytest.fixture
@@ -51,7 +58,7 @@ def scans(folder, count):
     return folder
 
 
-@pytest.mark.parametrize("job", [*JOBS, "export spnet out.onnx"])
+@pytest.mark.parametrize("job", [*JOBS, *OTHER_WRITERS])
 def test_a_second_run_is_refused(cli, here, job):
     output = here / job.split()[-1]
     with claim_output(output, folder=not output.suffix):

@@ -9,7 +9,7 @@ import click
 from radar_despeckle.cli._options import F, settings_options
 from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.images import is_image, write_image
 from radar_despeckle.formats.records import Recording
 from radar_despeckle.navtech.sensor_settings import SensorSettings
@@ -50,7 +50,7 @@ def report(
             raise RadarError(f"--picture {picture}: name an image, such as comparison.png")
         if picture.resolve().parent == source.resolve():
             raise RadarError(f"--picture {picture} would lie among the inputs")
-        check_output(picture, [source], overwrite)
+        click.get_current_context().with_resource(claim_output(picture, [source], overwrite))
     comparison = compare()
     click.echo(comparison.table())
     if picture:

@@ -6,7 +6,7 @@ import click
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
 from radar_despeckle.cli._recording import recording_argument
 from radar_despeckle.cli.evaluate._report import open_scans, picture_option, report, scan_options
-from radar_despeckle.training.model_output import check_model_output
+from radar_despeckle.training.model_output import claim_model_output
 from radar_despeckle.training.recipe import AdaptationSettings
 
 
@@ -28,8 +28,10 @@ def command(
 
     recording, sensor = open_scans(source, values)
     settings = AdaptationSettings(**values)
-    check_model_output(output, [source, Path(settings.model)], overwrite)
-    result = report(lambda: adapt(recording, sensor, settings, output), source, picture, overwrite)
+    with claim_model_output(output, [source, Path(settings.model)], overwrite):
+        result = report(
+            lambda: adapt(recording, sensor, settings, output), source, picture, overwrite
+        )
     click.echo(f"Wrote {output}")
     for loss in losses_in_safety(result):
         click.echo(f"Warning: {loss}", err=True)

@@ -9,7 +9,7 @@ from radar_despeckle.cli._options import output_argument, overwrite_option, sett
 from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.training.median_settings import MedianRecipe
-from radar_despeckle.training.model_output import check_model_output
+from radar_despeckle.training.model_output import claim_model_output
 
 
 @click.command("median")
@@ -22,7 +22,7 @@ def command(output: Path, overwrite: bool, **values: Any) -> None:
     OUTPUT is a .safetensors file, for the --median-policy of denoise, mosaic and evaluate gpr.
     """
     recipe = MedianRecipe(**values)
-    check_model_output(output, [], overwrite)
+    click.get_current_context().with_resource(claim_model_output(output, [], overwrite))
     require_gpr_extra()
     import torch
 
