@@ -28,11 +28,13 @@ setup(
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
     install_requires=[
+        'backports.zstd; python_version < "3.14"',
         "click>=8.1",
         "imagesize>=2",
         "numpy>=1.21",
         "opencv-python-headless>=4.6",
         "pydantic>=2.5,<3",
+        "rasterio>=1.3",
         "rosbags>=0.11,<0.12",
         "ruamel.yaml>=0.17",
         "safetensors>=0.4",
@@ -44,7 +46,7 @@ setup(
     ],
     extras_require={
         # numba 0.58.0 installs beside Ubuntu 22.04's numpy 1.21, and then refuses to import.
-        "gpr": ["llvmlite", "numba!=0.58.0", "pynmea2", "pyproj", "rasterio", "scipy", "segyio"],
+        "gpr": ["llvmlite", "numba!=0.58.0", "pynmea2", "pyproj", "scipy", "segyio"],
         "train": ["scipy"],
         "onnx": ["onnx", "onnxruntime", "onnxscript", "torch>=2.6"],
         # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.

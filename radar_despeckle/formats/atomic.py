@@ -73,8 +73,6 @@ def atomic_output(output: Path, stage_in: Path | None = None) -> Iterator[Path]:
         with _staging(stage_in) as staging:
             draft = staging / output.name
             yield draft
-            if draft.is_dir() and target.is_dir():  # a rename cannot replace a folder with files
-                target.rename(staging / f"{output.name}.replaced")
             draft.replace(target)
 
 

@@ -35,7 +35,7 @@ class ImageFolder(Recording):
 
     def frames(self) -> Iterator[Frame]:
         for path, stamp in zip(self.scans, self.stamps(), strict=True):
-            yield Frame(path.name, stamp, partial(read_image, path))
+            yield Frame(path.name, stamp, partial(read_image, path), path=path)
 
     def files(self) -> list[Path]:
         return self.scans

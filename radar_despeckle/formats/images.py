@@ -27,7 +27,27 @@ def list_images(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if is_image(path) and not path.is_dir())
 
 
-def read_image(path: Path) -> np.ndarray:
+def is_layered(path: Path) -> bool:
+    """Whether it is a TIFF with more to it than `write_image` would keep."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return False
+    from radar_despeckle.formats import tiff  # slow to import
+
+    return tiff.is_layered(path)
+
+
+def read_image(path: Path, first_of_stack: bool = False) -> np.ndarray:
+    """A TIFF's no-data becomes NaN. Several pages or bands are refused, unless one will do."""
+    if is_layered(path):
+        from radar_despeckle.formats.tiff import first_band
+
+        band, bands = first_band(path)
+        if bands > 1 and not first_of_stack:
+            raise RadarError(
+                f"{path} has {bands} pages or bands: despeckle and denoise keep those, but this "
+                "takes one image a file"
+            )
+        return as_grey(band.measured())
     try:
         width, height = imagesize.get(path)
         check_size(height, width)

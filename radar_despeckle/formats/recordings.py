@@ -14,7 +14,7 @@ from radar_despeckle.formats.datasets.mulran import Mulran
 from radar_despeckle.formats.datasets.oxford import Oxford
 from radar_despeckle.formats.datasets.radiate import Radiate
 from radar_despeckle.formats.image_folder import ImageFolder
-from radar_despeckle.formats.images import is_image, list_images
+from radar_despeckle.formats.images import is_image, list_images, read_image
 from radar_despeckle.formats.records import Recording
 from radar_despeckle.navtech.recognition import recognise
 
@@ -72,7 +72,7 @@ def _first_usable(
     failure = None
     for frame in islice(recording.frames(), 100):
         try:
-            image = frame.read()
+            image = read_image(frame.path, first_of_stack=True) if frame.path else frame.read()
             check(image)
             return image, frame.stamp
         except RadarError as error:

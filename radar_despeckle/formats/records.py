@@ -25,6 +25,7 @@ class Frame(NamedTuple):
     stamp: int | None
     read: Callable[[], np.ndarray]
     frame_id: str = RADAR_FRAME
+    path: Path | None = None  # if it is an image file
 
 
 class Fix(NamedTuple):

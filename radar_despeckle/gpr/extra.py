@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from radar_despeckle.errors import RadarError
 
-_LIBRARIES = ("numba", "pynmea2", "pyproj", "rasterio", "scipy", "segyio")
+_LIBRARIES = ("numba", "pynmea2", "pyproj", "scipy", "segyio")
 
 
 def require_gpr_extra() -> None:

@@ -12,9 +12,10 @@ from radar_despeckle.errors import RadarError
 
 # A fraction of 1, or the counts of 8, 12 or 16 bits.
 _SCALES = (1.0, 255.0, 4095.0, 65535.0)
-# In counts out of 255. Real scans have a median of 12 to 25 and a 99th percentile of 70 to 100.
-_LOWEST_MEDIAN, _LOWEST_TOP, _HIGHEST_TOP = 12, 32, 200
-_HEADROOM = 1.3  # above an image's bright areas; the general models do best from 1.15 to 1.4
+# In counts out of 255. Real scans have a 90th percentile of 28 to 60, and a 99th of 60 to 100.
+_LOWEST_UPPER, _LOWEST_TOP, _HIGHEST_TOP = 20, 12, 200
+# The general models do best with this headroom above the bright areas, and no higher a mean.
+_HEADROOM, _HIGHEST_MEAN = 1.3, 0.4
 _SAMPLE_CELLS = 20_000
 
 
@@ -34,7 +35,7 @@ class ScanScale:
             return 255.0
         scales = _SCALES if counts.dtype.kind == "f" else _SCALES[1:]
         held, cells = self._held.get(counts.dtype), _sample(counts)
-        low, median, top = _percentiles(cells, 0, 50, 99)
+        low, median, upper, top = _percentiles(cells, 0, 50, 90, 99)
         if median < 0:
             raise RadarError(
                 "the scan is mostly negative, as in decibels: convert it to the radar's counts"
@@ -43,13 +44,12 @@ class ScanScale:
         if low == top:  # blank or saturated
             return held or scale
         count = scale / 255
-        bright_enough = median >= _LOWEST_MEDIAN * count or top >= _LOWEST_TOP * count
-        if bright_enough and top <= _HIGHEST_TOP * count:
+        if upper >= _LOWEST_UPPER * count and top <= _HIGHEST_TOP * count:
             self._held[counts.dtype] = scale
             return scale
         if held and median <= held <= 128 * top:  # neither white nor black on that scale
             return held
-        if scale == scales[0] and (scale > 1 or top >= _LOWEST_MEDIAN * count):
+        if scale == scales[0] and (scale > 1 or top >= _LOWEST_TOP * count):
             return scale  # a larger one would leave the scan black
         raise RadarError(
             f"cannot tell the scale of a scan whose cells have a median of {median:.4g} and reach "
@@ -71,7 +71,10 @@ def image_scale(amplitudes: np.ndarray) -> float:
         return abs(top) or 1.0
     size = tuple(-(-side // 4) for side in amplitudes.shape[::-1])
     means = cv2.resize(amplitudes.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-    return _HEADROOM * abs(_percentiles(_sample(means), 99)[0]) or 1.0
+    levels = _sample(means)
+    (bright,) = _percentiles(levels, 99)
+    mean = float(np.minimum(levels, bright).mean(dtype=float)) if levels.size else 0.0
+    return abs(max(_HEADROOM * bright, mean / _HIGHEST_MEAN)) or 1.0
 
 
 def _sample(cells: np.ndarray) -> np.ndarray:

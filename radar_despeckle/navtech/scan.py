@@ -126,10 +126,7 @@ class Scan:
         if self.can_exceed_ceiling:
             values.clip(-self.ceiling, self.ceiling, out=values)
         if self.missing is not None and (known := ~self.missing & self.valid).any():
-            weight = cv2.blur(known.astype(np.float32), _FILL_WINDOW)
-            level = np.full_like(values, np.median(values[known]))
-            np.divide(cv2.blur(values * known, _FILL_WINDOW), weight, level, where=weight > 1e-3)
-            values[self.missing] = level[self.missing]
+            _fill(values, known, self.missing, logarithmic=self.polar)
         if self.valid.any() and not self.valid.all():
             kept, dropped = np.flatnonzero(self.valid), np.flatnonzero(~self.valid)
             values[:, dropped] = values[:, kept[np.searchsorted(kept, dropped) - 1]]
@@ -153,6 +150,18 @@ class Scan:
         elif not self.valid.all():
             faults.append("dropped spokes")
         return faults
+
+
+def _fill(values: np.ndarray, known: np.ndarray, missing: np.ndarray, logarithmic: bool) -> None:
+    """Give `missing` cells the level around them, and the `known` cells' noise: the networks
+    judge the noise over the whole image, and a smooth patch would make them filter less."""
+    weight = cv2.blur(known.astype(np.float32), _FILL_WINDOW)
+    level = np.full_like(values, np.median(values[known]))
+    np.divide(cv2.blur(values * known, _FILL_WINDOW), weight, level, where=weight > 1e-3)
+    spread = np.ones_like(level) if logarithmic else np.maximum(level, 1e-6)
+    noise = ((values - level) / spread)[known]
+    noise = noise.clip(*np.percentile(noise, (1, 99)))  # without the targets
+    values[missing] = level[missing] + spread[missing] * np.resize(noise, missing.sum())
 
 
 def _grouped(cells: np.ndarray, factor: int) -> np.ndarray:

@@ -43,7 +43,8 @@ class Batch:
     @cached_property
     def sample(self) -> np.ndarray:
         """The first scan that fits the sensor. Raises if the settings suit none of the first."""
-        return first_scan(self.recording, check=Sensor(self.settings).unpack)
+        sensor = Sensor(self.settings)
+        return first_scan(self.recording, check=lambda image: sensor.unpack(image).require_scale())
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, "Future[R]"]]:
         """Work on as many scans at once as there are threads, and room for."""
@@ -78,8 +79,9 @@ class Batch:
         self, journal: Journal, edges: bool, copied: Mapping[str, Path] | None = None
     ) -> Enhancer:
         """Check all that can be checked, and only then begin to write."""
-        _ = self.sample
+        sample = self.sample
         enhancer = Enhancer(self.recording, self.settings, edges)
+        enhancer.hold_scale(sample)
         scans = self.recording.files() if isinstance(self.recording, ImageFolder) else []
         journal.begin({**{path.name: path for path in scans}, **(copied or {})})
         return enhancer

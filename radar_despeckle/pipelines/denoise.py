@@ -7,8 +7,14 @@ from tqdm import tqdm
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_folder, check_output, claim_output
 from radar_despeckle.formats.file_record import earlier_files, record_files, record_of
-from radar_despeckle.formats.geotiff import is_map, rewrite_bands
-from radar_despeckle.formats.images import is_image, list_images, read_image, write_image
+from radar_despeckle.formats.images import (
+    is_image,
+    is_layered,
+    list_images,
+    read_image,
+    write_image,
+)
+from radar_despeckle.formats.tiff import rewrite_bands
 from radar_despeckle.gpr.median_filter import AdaptiveMedian
 
 _JOB = "denoise"
@@ -45,8 +51,8 @@ def denoise_files(
 
 
 def _denoise(path: Path, target: Path, median: AdaptiveMedian, no_data: float | None) -> None:
-    if is_map(path):
-        rewrite_bands(path, target, lambda band, own: median(band, _either(own, no_data)))
+    if is_layered(path):
+        rewrite_bands(path, target, lambda b: median(b.values, _either(b.no_data, no_data)))
     else:
         write_image(target, median(read_image(path), no_data))
 

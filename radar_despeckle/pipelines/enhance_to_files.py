@@ -17,7 +17,7 @@ from radar_despeckle.formats.atomic import (
 )
 from radar_despeckle.formats.file_record import earlier_files, record_files, record_of
 from radar_despeckle.formats.image_folder import Dataset
-from radar_despeckle.formats.images import is_image, list_images, write_image
+from radar_despeckle.formats.images import is_image, is_layered, list_images, write_image
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.records import Frame
 from radar_despeckle.navtech.sensor_settings import SensorSettings
@@ -129,15 +129,33 @@ def _write_scans(batch: Batch, journal: Journal, enhancer: Enhancer, targets: Ta
 
     def write(frame: Frame) -> None:
         files = targets(frame.name)
-        if not (journal.is_done(frame.name) and all(map(Path.exists, files))):
+        if journal.is_done(frame.name) and all(map(Path.exists, files)):
+            return
+        same_shape = not enhancer.sensor.is_polar or set(files.values()) == {_despeckled}
+        if same_shape and frame.path and is_layered(frame.path):
+            for path, make in files.items():
+                _write_layers(frame, frame.path, path, make, enhancer, journal.folder)
+        else:
             scan = Products(enhancer, frame)
             for path, image in {path: make(scan) for path, make in files.items()}.items():
                 write_image(path, image, journal.folder)
-            journal.mark_done(frame.name)
+        journal.mark_done(frame.name)
 
     for frame, written in batch.map(write, progress(recording)):
         with recording.skipping_failure(frame.name):
             written.result()
+
+
+def _write_layers(
+    frame: Frame, source: Path, output: Path, make: Make, enhancer: Enhancer, stage_in: Path
+) -> None:
+    """A TIFF with its pages, bands, place and no-data value kept."""
+    from radar_despeckle.formats.tiff import Band, rewrite_bands  # slow to import
+
+    def change(band: Band) -> np.ndarray:
+        return band.stored(make(Products(enhancer, frame._replace(read=band.measured))))
+
+    rewrite_bands(source, output, change, stage_in)
 
 
 def _check_targets(

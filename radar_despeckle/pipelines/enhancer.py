@@ -41,13 +41,20 @@ class Enhancer:
         self.despeckler = radar_despeckle.Despeckler(**settings.only(DespecklerSettings))
         device = {"device": self.despeckler.device}
         self.to_cartesian = cartesian_view(**settings.only(CartesianSettings), **device)
+        self._sensors = [self.sensor, self.detector.sensor, self.despeckler.sensor]
         if edges:
             self.edge_mapper = radar_despeckle.EdgeMapper(
                 **settings.only(NetworkSettings) | device,
                 **settings.only(EdgeSettings),
                 model=settings.edge_model,
             )
+            self._sensors.append(self.edge_mapper.sensor)
         self._motion = _read_motion(recording) if settings.compensate_motion else None
+
+    def hold_scale(self, sample: np.ndarray) -> None:
+        """Let scans of an unclear scale take this one's, whichever thread comes first."""
+        for sensor in self._sensors:
+            sensor.unpack(sample)
 
     def twist(self, frame: Frame) -> Twist:
         if self._motion is None:

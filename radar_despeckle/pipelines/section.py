@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.geotiff import MAX_VALUES, write_geotiff
+from radar_despeckle.formats.geotiff import write_geotiff
+from radar_despeckle.formats.tiff import MAX_VALUES
 from radar_despeckle.gpr.imaging import Focus, Ground, Imager
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.permittivity import ground_of_lines

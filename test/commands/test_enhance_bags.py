@@ -197,3 +197,10 @@ def test_a_suffix_in_capitals_never_gives_another_kind_of_bag(cli, tmp_path):
     assert cli("identify", tmp_path / "A.BAG").strip() == "radiate"
     for command, name in (("to-bag", "A.MCAP"), ("enhance", "A.Db3")):
         assert "small letters" in cli(command, root, tmp_path / name, exit_code=1)
+
+
+@pytest.mark.parametrize("name", ["drive.db3", "drive"])
+def test_a_sqlite_bag_opens_from_any_folder(cli, tmp_path, name):
+    cli("to-bag", write_radiate(tmp_path / "sequence"), tmp_path / "bags" / name)
+    folder = (tmp_path / "bags").rename(tmp_path / "run #1, 100%25?")
+    assert cli("identify", folder / name).strip() == "radiate"

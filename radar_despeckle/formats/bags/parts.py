@@ -10,6 +10,7 @@ from radar_despeckle.formats.text import natural_order
 log = logging.getLogger(__name__)
 
 ZSTD = ".zstd"
+URI_SYNTAX = re.compile(r"[?#]|%[0-9a-fA-F]{2}")  # rosbags hands SQLite a path as a bare URI
 _STORAGE = re.compile(r"([^.].*?)(?:_(\d+))?(\.bag|\.db3|\.mcap)(\.zstd)?", re.IGNORECASE)
 
 

@@ -15,7 +15,7 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag1, QosDurability
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
-from radar_despeckle.formats.bags.parts import ZSTD, bag_parts
+from radar_despeckle.formats.bags.parts import URI_SYNTAX, ZSTD, bag_parts
 from radar_despeckle.formats.bags.translation import Convert, translate
 from radar_despeckle.formats.message_fields import (
     B_SCAN_TYPE,
@@ -142,6 +142,10 @@ class Bag(Recording):
                 packed, part = part, Path(stack.enter_context(TemporaryDirectory()), part.stem)
                 with zstd.open(packed) as source, part.open("wb") as target:
                     shutil.copyfileobj(source, target)
+            if URI_SYNTAX.search(str(part)):
+                link = Path(stack.enter_context(TemporaryDirectory()), "bag" + part.suffix)
+                link.symlink_to(part.absolute())
+                part = link
             yield stack.enter_context(kind(part))
 
     @contextmanager

@@ -1,6 +1,5 @@
 """Writes a bag, whole or not at all. The output's name picks the kind."""
 
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -29,10 +28,10 @@ from radar_despeckle.formats.atomic import (
     entries,
 )
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic, standard_types
+from radar_despeckle.formats.bags.parts import URI_SYNTAX
 
 _PORTABLE_VERSION: Final = 8  # from 9 on, QoS is stored in a form that Humble cannot parse
 _SINGLE_FILES, _METADATA = (".mcap", ".db3"), "metadata.yaml"
-_URI_SYNTAX = re.compile(r"[?#]|%[0-9a-fA-F]{2}")
 _FOREVER = QosTime(9223372036, 854775807)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -62,7 +61,7 @@ def claim_bag(output: Path, inputs: list[Path], overwrite: bool = True) -> Itera
     if (suffix := output.suffix.lower()) in _SINGLE_FILES and output.suffix != suffix:
         raise RadarError(f"nothing would open {output}: write {suffix} in small letters")
     # rosbags hands SQLite the path as a URI, unescaped, and so would write to another file.
-    if suffix not in (".bag", ".mcap") and (found := _URI_SYNTAX.search(str(output.resolve()))):
+    if suffix not in (".bag", ".mcap") and (found := URI_SYNTAX.search(str(output.resolve()))):
         raise RadarError(
             f"a sqlite3 bag's path cannot hold '{found[0]}': rename {output}, or write an .mcap"
         )
