@@ -40,7 +40,9 @@ def main() -> None:
     extras = "gpr,train" if has("rclpy") else "gpr,train,ros"
     if tuple(map(int, pins["torch"].split(".")[:2])) >= (2, 6):  # what the export needs
         extras += ",onnx"
-    pip = [str(VENV / "bin" / "python"), "-m", "pip", "install"]
+    pip = [str(VENV / "bin" / "python"), "-m", "pip", "install", "--prefer-binary"]
+    # Ubuntu 22.04's pip builds release after release in search of one that suits its numpy.
+    subprocess.run([*pip, "pip>=23.1"], check=True)
     wanted = [f"{name}=={number}" for name, number in pins.items()]
     wanted += ["-r", "requirements-dev.txt", "-e", f".[{extras}]"]
     if not has("cv_bridge"):
