@@ -17,6 +17,7 @@ lint: $(READY)
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: $(READY)
 	$(BIN)/python scripts/update_docs.py

@@ -62,7 +62,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"radar-despeckle = {PACKAGE}.__main__:main",
-            *(f"{node}_node = {PACKAGE}.nodes.executables:{node}" for node in NODES),
+            *(f"{node}_node = {PACKAGE}.nodes._base.executables:{node}" for node in NODES),
         ]
     },
 )

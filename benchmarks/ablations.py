@@ -11,12 +11,13 @@ import numpy as np
 from timing import print_header, print_row
 
 from radar_despeckle import Despeckler
-from radar_despeckle.training.evaluation import speckled_trial
-from radar_despeckle.training.evaluation_settings import SpeckleSettings
-from radar_despeckle.training.metrics import psnr, ssim
-from radar_despeckle.training.recipe import RunSettings, load_recipe
-from radar_despeckle.training.speckled_images import SpeckledImages, read_clean_images
-from radar_despeckle.training.trainer import Trainer
+from radar_despeckle.evaluation.clean_images import read_clean_images
+from radar_despeckle.evaluation.metrics import psnr, ssim
+from radar_despeckle.evaluation.settings import SpeckleSettings
+from radar_despeckle.evaluation.trial import speckled_trial
+from radar_despeckle.training.networks.recipe import RunSettings, load_recipe
+from radar_despeckle.training.networks.speckled_images import SpeckledImages
+from radar_despeckle.training.networks.trainer import Trainer
 
 CHANGES = {
     "spnet-small": [

@@ -16,7 +16,7 @@ from timing import (
 
 from radar_despeckle import Despeckler
 from radar_despeckle.formats.images import read_image, write_image
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 
 LARGE = "4096 x 4096"
 RUNS = (  # the command, its output's name, the scans and their number

@@ -11,7 +11,7 @@ import numpy as np
 from timing import print_header, print_row, sequence
 
 from radar_despeckle import Despeckler, Detector, PolarToCartesian
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 
 SIZE, CELL = 1152, 0.173611
 THRESHOLDS = range(2, 121)

@@ -9,10 +9,10 @@ import numpy as np
 from pylops.waveeqprocessing import Kirchhoff
 from timing import median_seconds
 
-from radar_despeckle.gpr.backprojection import BackProjector, Optics
-from radar_despeckle.gpr.conditioning import Conditioner, remove_background
-from radar_despeckle.gpr.radar import Radar
-from radar_despeckle.gpr.rays import LIGHT_SPEED
+from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.backprojection import BackProjector, Optics
+from radar_despeckle.gpr.imaging.conditioning import Conditioner, remove_background
+from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED
 from radar_despeckle.gpr.settings import ImagingSettings
 from radar_despeckle.gpr.simulator import Array, Drive, Road, Target, record
 

@@ -11,7 +11,7 @@ from timing import print_header, print_row
 
 from radar_despeckle.formats.gpr.mala import write_mala
 from radar_despeckle.gpr.simulator import random_road, survey
-from radar_despeckle.nodes.processes import demo_node, node_process, spin_until
+from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_until
 
 LENGTHS, PATIENCE = (100, 1000), 200
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from timing import median_seconds, print_header, print_row
 
+from radar_despeckle.evaluation.gpr.roads import grey_slices
 from radar_despeckle.gpr.median_filter import ClassicMedian, LearnedMedian
-from radar_despeckle.gpr.noise import NOISES, add_noise
-from radar_despeckle.training.gpr_roads import grey_slices
+from radar_despeckle.gpr.simulator.noise import NOISES, add_noise
 
 
 def opencv_classic(image: np.ndarray) -> np.ndarray:

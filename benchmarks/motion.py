@@ -8,9 +8,9 @@ import numpy as np
 from timing import print_header, print_row, sequence
 
 from radar_despeckle import PolarToCartesian
-from radar_despeckle.formats.recordings import open_recording
-from radar_despeckle.navtech.motion import Twist
-from radar_despeckle.navtech.twist_history import MountSettings, TwistHistory
+from radar_despeckle.formats.navtech.sources import open_recording
+from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.geometry.twist_history import MountSettings, TwistHistory
 
 SIZE, CELL = 1000, 0.1728
 

@@ -19,8 +19,8 @@ from std_msgs.msg import Header
 from timing import median_seconds, print_header, print_row, sample_scan, tiled_scan, whole_scan
 
 from radar_despeckle import topics
-from radar_despeckle.nodes.messages import image_message
-from radar_despeckle.nodes.processes import demo_node, node_process, spin_until
+from radar_despeckle.nodes._base.messages import image_message
+from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_until
 
 PATIENCE, IDLE_SECONDS, ROUNDS = 60, 10, 10
 OUTPUTS = topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from timing import median_seconds, print_header, print_row, whole_scan
 
-from radar_despeckle.navtech.simulation.drive import Drive
+from radar_despeckle.navtech.simulator.drive import Drive
 from radar_despeckle.networks.runtime import make_runtime
-from radar_despeckle.training.recipe import load_recipe
-from radar_despeckle.training.untrained import starting_network
+from radar_despeckle.training.networks.recipe import load_recipe
+from radar_despeckle.training.networks.untrained import starting_network
 
 
 def main(device="cuda"):

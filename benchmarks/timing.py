@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 import radar_despeckle
-from radar_despeckle.formats.recordings import first_scan, open_recording
+from radar_despeckle.formats.navtech.sources import first_scan, open_recording
 
 
 def median_seconds(*calls: Callable[[], object], rounds: int = 5, repeats: int = 6) -> list[float]:

@@ -23,9 +23,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy  # noqa: E402
 from sensor_msgs.msg import Image  # noqa: E402
 from std_msgs.msg import Header  # noqa: E402
 
-from radar_despeckle.formats.message_fields import time_fields  # noqa: E402
-from radar_despeckle.nodes.messages import image_message  # noqa: E402
-from radar_despeckle.nodes.runner import use_large_image_profile  # noqa: E402
+from radar_despeckle.formats.bags.message_fields import time_fields  # noqa: E402
+from radar_despeckle.nodes._base.messages import image_message  # noqa: E402
+from radar_despeckle.nodes._base.runner import use_large_image_profile  # noqa: E402
 
 _namespaces = (f"/test_{os.getpid()}_{index}" for index in itertools.count())
 PATIENCE = 60.0

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from radar_despeckle import topics
-from radar_despeckle.nodes import settings
-from radar_despeckle.nodes.gpr_settings import MosaickerNodeSettings
+from radar_despeckle.nodes._gpr.settings import MosaickerNodeSettings
+from radar_despeckle.nodes._navtech import settings
 
 ROOT = Path(__file__).parents[1]
 PARAMETERS = yaml.safe_load((ROOT / "config" / "pipeline.yaml").read_text())

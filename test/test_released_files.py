@@ -17,8 +17,8 @@ from radar_despeckle.gpr.median_filter import LearnedMedian
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.simulator import Drive, record
 from radar_despeckle.gpr.swath import Window
+from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.networks.model_files import load_model
-from radar_despeckle.pipelines.despeckler import Despeckler
 from radar_despeckle.pipelines.live_mosaic import LiveMosaic
 from radar_despeckle.pipelines.mosaic import Mosaic
 

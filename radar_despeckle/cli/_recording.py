@@ -6,11 +6,11 @@ from typing import Any, get_args
 import click
 
 from radar_despeckle.cli._options import F, overwrite_option
-from radar_despeckle.formats.recordings import open_recording, sensor_of
-from radar_despeckle.formats.records import Recording
-from radar_despeckle.navtech.sensor_settings import SensorName
-from radar_despeckle.pipelines.batch import Batch
-from radar_despeckle.pipelines.enhancer import EnhanceSettings
+from radar_despeckle.formats.navtech.recording import Recording
+from radar_despeckle.formats.navtech.sources import open_recording, sensor_of
+from radar_despeckle.navtech.settings import SensorName
+from radar_despeckle.pipelines.enhance.batch import Batch
+from radar_despeckle.pipelines.enhance.enhancer import EnhanceSettings
 
 # Not required to exist, because `simulator` is a recording too.
 recording_argument = click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))

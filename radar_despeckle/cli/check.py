@@ -66,7 +66,7 @@ def _show_ros() -> list[str]:
     for name in _ROS_VARIABLES:
         _show(name, os.environ.get(name, "not set"))
     try:
-        from radar_despeckle.nodes.runner import middleware
+        from radar_despeckle.nodes._base.runner import middleware
 
         _show("middleware", middleware())
     except Exception as error:
@@ -78,8 +78,8 @@ def _show_ros() -> list[str]:
 def _show_devices() -> list[str]:
     import torch
 
+    from radar_despeckle.evaluation.devices import device_outcomes
     from radar_despeckle.networks.devices import describe
-    from radar_despeckle.pipelines.device_report import device_outcomes
 
     gpus = [describe(torch.device("cuda", index)) for index in range(torch.cuda.device_count())]
     _show("CPU", f"{torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads")

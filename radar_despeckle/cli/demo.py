@@ -7,13 +7,13 @@ import numpy as np
 from radar_despeckle.cli._options import settings_options
 from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats import simulated_drive
 from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.file_record import record_of, recorded_files
 from radar_despeckle.formats.images import write_image
-from radar_despeckle.formats.mosaic_folder import INDEX_NAME, replacing_mosaic, updating_files
+from radar_despeckle.formats.maps.folder import INDEX_NAME, replacing_mosaic, updating_files
+from radar_despeckle.formats.navtech import simulated_drive
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.pipelines.network_settings import NetworkSettings
+from radar_despeckle.navtech.stages.network_settings import NetworkSettings
 
 
 @click.command("demo")
@@ -49,8 +49,8 @@ def command(
         raise RadarError(
             'the demo needs ROS 2: source it, or run pip install ".[ros]" in the clone'
         )
-    from radar_despeckle.formats import gpr_survey
-    from radar_despeckle.nodes.demo import run_radar_demo
+    from radar_despeckle.formats.bags import gpr_survey
+    from radar_despeckle.nodes._demo.navtech import run_radar_demo
 
     click.get_current_context().with_resource(claim_output(output, folder=True))
     if str(source) == gpr_survey.SIMULATOR:
@@ -86,7 +86,7 @@ def _write_picture(path: Path, picture: np.ndarray) -> None:
 
 
 def _map_survey(output: Path) -> None:
-    from radar_despeckle.nodes.gpr_demo import run_gpr_demo
+    from radar_despeckle.nodes._demo.gpr import run_gpr_demo
 
     with replacing_mosaic(output / "gpr") as draft:
         click.echo("Playing a simulated GPR survey through the mosaicker...")

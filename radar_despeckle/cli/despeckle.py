@@ -11,10 +11,10 @@ from radar_despeckle.cli._recording import (
     scan_topic_option,
     sensor_option,
 )
-from radar_despeckle.formats.recordings import first_scan, open_recording, sensor_of
-from radar_despeckle.navtech.recognition import has_radiate_shape
-from radar_despeckle.pipelines.enhance_to_files import despeckle_to_files
-from radar_despeckle.pipelines.network_settings import DespecklerSettings
+from radar_despeckle.formats.navtech.sources import first_scan, open_recording, sensor_of
+from radar_despeckle.navtech.sensors.recognition import has_radiate_shape
+from radar_despeckle.navtech.stages.network_settings import DespecklerSettings
+from radar_despeckle.pipelines.enhance.to_files import despeckle_to_files
 
 _GEOMETRY = ("range_offset", "clockwise", "scan_period", "stamp_position")
 

@@ -12,10 +12,10 @@ from radar_despeckle.cli._recording import (
     sensor_option,
 )
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.recordings import BAG_SUFFIXES, open_recording, sensor_of
-from radar_despeckle.pipelines.enhance_to_files import enhance_to_dataset, enhance_to_folders
-from radar_despeckle.pipelines.enhance_to_video import enhance_to_video
-from radar_despeckle.pipelines.enhancer import EnhanceSettings
+from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, open_recording, sensor_of
+from radar_despeckle.pipelines.enhance.enhancer import EnhanceSettings
+from radar_despeckle.pipelines.enhance.to_files import enhance_to_dataset, enhance_to_folders
+from radar_despeckle.pipelines.enhance.to_video import enhance_to_video
 
 _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
 
@@ -56,7 +56,7 @@ def command(
     options["compensate_motion"] |= bool(motion_topic)
     batch = batch_of(recording, output, sensor=sensor or sensor_of(recording), **options)
     if to == "bag":
-        from radar_despeckle.pipelines.enhance_to_bag import enhance_to_bag
+        from radar_despeckle.pipelines.enhance.to_bag import enhance_to_bag
 
         enhance_to_bag(batch, namespace)
     else:

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
-from radar_despeckle.training.export_settings import ExportSettings
 from radar_despeckle.training.model_output import claim_model_output
+from radar_despeckle.training.networks.export_settings import ExportSettings
 
 
 @click.command("export")
@@ -17,7 +17,7 @@ def command(model: str, output: Path, overwrite: bool, **values: Any) -> None:
     """Convert a model, by bundled name or path, to ONNX for one size of image."""
     settings = ExportSettings(**values)
     with claim_model_output(output, [Path(model)], overwrite):
-        from radar_despeckle.training.onnx_export import export_onnx
+        from radar_despeckle.training.networks.onnx_export import export_onnx
 
         difference = export_onnx(model, output, settings)
     click.echo(f"Wrote {output}. ONNX Runtime reproduces it within {difference:.1e} of full scale.")

@@ -29,7 +29,7 @@ def command(source: Path, output: Path, signed: bool, overwrite: bool, **values:
         raise RadarError(f"cannot write {output}: a section is a .tif file")
     require_gpr_extra()
     from radar_despeckle.formats.gpr import read_line
-    from radar_despeckle.gpr.report import describe_ground
+    from radar_despeckle.gpr.mapping.report import describe_ground
     from radar_despeckle.pipelines.section import migrate
 
     line = read_line(source)

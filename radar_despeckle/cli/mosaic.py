@@ -34,7 +34,7 @@ def command(
     settings = SurveySettings(**values)
     require_gpr_extra()
     from radar_despeckle.formats.gpr import list_lines, read_line
-    from radar_despeckle.formats.mosaic_folder import PICTURES_NAME, replacing_mosaic
+    from radar_despeckle.formats.maps.folder import PICTURES_NAME, replacing_mosaic
     from radar_despeckle.pipelines.mosaic import Mosaic
     from radar_despeckle.pipelines.mosaic_pictures import write_pictures
     from radar_despeckle.pipelines.survey import build_mosaic, write_mosaic

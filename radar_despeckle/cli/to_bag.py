@@ -10,7 +10,7 @@ from radar_despeckle.cli._recording import (
     scan_topic_option,
     sensor_option,
 )
-from radar_despeckle.pipelines.batch import progress
+from radar_despeckle.pipelines.enhance.batch import progress
 
 
 @click.command("to-bag")
@@ -25,9 +25,9 @@ def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwr
     BAG becomes a sqlite3 bag folder for Humble and later, unless it ends in .mcap, .db3 or .bag.
     """
     from radar_despeckle.formats.bags.codec import Message
+    from radar_despeckle.formats.bags.gpr_survey import open_gpr_survey
     from radar_despeckle.formats.bags.stream import message_stream
     from radar_despeckle.formats.bags.writer import claim_bag, codec_for, write_bag
-    from radar_despeckle.formats.gpr_survey import open_gpr_survey
 
     if survey := open_gpr_survey(source):
         with claim_bag(bag, survey.files(), overwrite):

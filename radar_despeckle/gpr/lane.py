@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radar_despeckle.gpr.imaging import Block, Focus, Imager
-from radar_despeckle.gpr.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.imaging.imager import Block, Focus, Imager
+from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.spacing import EvenSpacer
+from radar_despeckle.gpr.positioning.track import NOWHERE, POSE, Track
 from radar_despeckle.gpr.settings import MosaicSettings
-from radar_despeckle.gpr.spacing import EvenSpacer
 from radar_despeckle.gpr.swath import Swath
-from radar_despeckle.gpr.track import NOWHERE, POSE, Track
 
 MAX_WAITING_BYTES = 400 * 2**20
 """Scans kept waiting for their fixes. Past this, the oldest are counted as unplaced."""

@@ -8,12 +8,12 @@ from std_msgs.msg import Header
 
 from radar_despeckle import topics
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.nodes.messages import cloud_message
-from radar_despeckle.nodes.qos import MatchingSubscription
-from radar_despeckle.nodes.runner import run
-from radar_despeckle.nodes.scan_node import ScanNode
-from radar_despeckle.nodes.settings import DetectorNodeSettings
-from radar_despeckle.pipelines.detector import Detector, DetectorSettings
+from radar_despeckle.navtech.stages.detector import Detector, DetectorSettings
+from radar_despeckle.nodes._base.messages import cloud_message
+from radar_despeckle.nodes._base.qos import MatchingSubscription
+from radar_despeckle.nodes._base.runner import run
+from radar_despeckle.nodes._navtech.scan_node import ScanNode
+from radar_despeckle.nodes._navtech.settings import DetectorNodeSettings
 
 
 class DetectorNode(ScanNode[DetectorNodeSettings]):

@@ -4,10 +4,10 @@ from typing import Any
 
 import radar_despeckle
 from radar_despeckle import topics
-from radar_despeckle.nodes.network_node import NetworkNode
-from radar_despeckle.nodes.runner import run
-from radar_despeckle.nodes.settings import EdgeMapperNodeSettings
-from radar_despeckle.pipelines.network_settings import EdgeMapperSettings
+from radar_despeckle.navtech.stages.network_settings import EdgeMapperSettings
+from radar_despeckle.nodes._base.runner import run
+from radar_despeckle.nodes._navtech.network_node import NetworkNode
+from radar_despeckle.nodes._navtech.settings import EdgeMapperNodeSettings
 
 
 class EdgeMapperNode(NetworkNode[EdgeMapperNodeSettings]):

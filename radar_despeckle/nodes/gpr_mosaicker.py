@@ -15,15 +15,15 @@ from std_srvs.srv import Trigger
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.message_fields import decode_fix, decode_image, header_stamp
+from radar_despeckle.formats.bags.message_fields import decode_fix, decode_image, header_stamp
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.nodes.diagnostics import Health
-from radar_despeckle.nodes.gpr_settings import MosaickerNodeSettings
-from radar_despeckle.nodes.mosaic_views import MosaicViews
-from radar_despeckle.nodes.mosaic_worker import MosaicWorker
-from radar_despeckle.nodes.parameters import SettingsNode
-from radar_despeckle.nodes.qos import MatchingSubscription
-from radar_despeckle.nodes.runner import run
+from radar_despeckle.nodes._base.diagnostics import Health
+from radar_despeckle.nodes._base.parameters import SettingsNode
+from radar_despeckle.nodes._base.qos import MatchingSubscription
+from radar_despeckle.nodes._base.runner import run
+from radar_despeckle.nodes._gpr.mosaic_views import MosaicViews
+from radar_despeckle.nodes._gpr.mosaic_worker import MosaicWorker
+from radar_despeckle.nodes._gpr.settings import MosaickerNodeSettings
 
 MAX_BACKLOG_BYTES = 400 * 2**20
 _LIVE_PARAMETERS = {"view_depth", "view_size", "save_period", "stale_after"}

@@ -7,11 +7,11 @@ from std_msgs.msg import Header
 
 from radar_despeckle import topics
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.nodes.messages import image_message
-from radar_despeckle.nodes.runner import run
-from radar_despeckle.nodes.scan_node import ScanNode
-from radar_despeckle.nodes.settings import ConverterNodeSettings
-from radar_despeckle.pipelines.polar_to_cartesian import CartesianSettings, cartesian_view
+from radar_despeckle.navtech.stages.polar_to_cartesian import CartesianSettings, cartesian_view
+from radar_despeckle.nodes._base.messages import image_message
+from radar_despeckle.nodes._base.runner import run
+from radar_despeckle.nodes._navtech.scan_node import ScanNode
+from radar_despeckle.nodes._navtech.settings import ConverterNodeSettings
 
 
 class NavtechConverterNode(ScanNode[ConverterNodeSettings]):

@@ -15,13 +15,13 @@ from sensor_msgs.msg import Image
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import Codec, Topic
-from radar_despeckle.formats.message_fields import time_fields
-from radar_despeckle.formats.playback import open_playback
-from radar_despeckle.nodes.messages import message_class
-from radar_despeckle.nodes.parameters import SettingsNode
-from radar_despeckle.nodes.qos import checked_topic, reliable_publisher
-from radar_despeckle.nodes.runner import run
-from radar_despeckle.nodes.settings import PlayerSettings
+from radar_despeckle.formats.bags.message_fields import time_fields
+from radar_despeckle.formats.bags.playback import open_playback
+from radar_despeckle.nodes._base.messages import message_class
+from radar_despeckle.nodes._base.parameters import SettingsNode
+from radar_despeckle.nodes._base.qos import checked_topic, reliable_publisher
+from radar_despeckle.nodes._base.runner import run
+from radar_despeckle.nodes._navtech.settings import PlayerSettings
 
 _CLOCK_SECONDS = 0.02  # a faster /clock costs every Python node that follows it
 _DISCOVERY_SECONDS, _WAIT_SECONDS, _LOOP_GAP_SECONDS = 1.0, 30.0, 0.25

@@ -13,22 +13,26 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.maps.layout import Layout
 from radar_despeckle.gpr import lane as lanes
-from radar_despeckle.gpr.cracks import Crack
-from radar_despeckle.gpr.gnss import AccuracyGate, Projection
-from radar_despeckle.gpr.grey_levels import to_grey
-from radar_despeckle.gpr.imaging import Focus
-from radar_despeckle.gpr.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.cracks.finder import Crack
+from radar_despeckle.gpr.imaging.imager import Focus
+from radar_despeckle.gpr.imaging.permittivity import STRETCH, choose_ground
 from radar_despeckle.gpr.lane import Lane
-from radar_despeckle.gpr.permittivity import STRETCH, choose_ground
-from radar_despeckle.gpr.report import Report
-from radar_despeckle.gpr.scan_timer import ScanTimer
+from radar_despeckle.gpr.mapping.grey_levels import to_grey
+from radar_despeckle.gpr.mapping.report import Report
+from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection
+from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.scan_timer import ScanTimer
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
-from radar_despeckle.pipelines.live_setup import check_continuation, check_settings, described_radar
-from radar_despeckle.pipelines.live_sites import Place, far_apart, site_folder
+from radar_despeckle.pipelines._live.setup import (
+    check_continuation,
+    check_settings,
+    described_radar,
+)
+from radar_despeckle.pipelines._live.sites import Place, far_apart, site_folder
 from radar_despeckle.pipelines.mosaic import Mosaic
-from radar_despeckle.pipelines.mosaic_layout import Layout
 
 NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would take ever longer
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording

@@ -13,9 +13,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import claim_output
-from radar_despeckle.formats.geojson import write_cracks
-from radar_despeckle.formats.geotiff import map_crs, transform_of, write_geotiff
-from radar_despeckle.formats.mosaic_folder import (
+from radar_despeckle.formats.maps.folder import (
     CRACKS_NAME,
     INDEX_NAME,
     REPORT_NAME,
@@ -25,17 +23,19 @@ from radar_despeckle.formats.mosaic_folder import (
     updating_files,
     written_files,
 )
-from radar_despeckle.formats.swath_store import VERSION, SwathStore, Tile
-from radar_despeckle.formats.vrt import write_vrt
-from radar_despeckle.gpr.cracks import Crack
+from radar_despeckle.formats.maps.geojson import write_cracks
+from radar_despeckle.formats.maps.geotiff import map_crs, transform_of, write_geotiff
+from radar_despeckle.formats.maps.layout import TILE_CELLS, Layout, band_tags, ground_tags
+from radar_despeckle.formats.maps.swath_store import VERSION, SwathStore, Tile
+from radar_despeckle.formats.maps.vrt import write_vrt
+from radar_despeckle.gpr.cracks.finder import Crack
+from radar_despeckle.gpr.cracks.ridges import point_type
 from radar_despeckle.gpr.filter_settings import InspectionSettings
-from radar_despeckle.gpr.grey_levels import white_levels
-from radar_despeckle.gpr.inspection import Inspection
-from radar_despeckle.gpr.median_policy import load_table, table_from_text, table_to_text
-from radar_despeckle.gpr.report import Report, describe_ground
-from radar_despeckle.gpr.ridges import point_type
+from radar_despeckle.gpr.mapping.grey_levels import white_levels
+from radar_despeckle.gpr.mapping.inspection import Inspection
+from radar_despeckle.gpr.mapping.report import Report, describe_ground
+from radar_despeckle.gpr.median_filter.policy import load_table, table_from_text, table_to_text
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
-from radar_despeckle.pipelines.mosaic_layout import TILE_CELLS, Layout, band_tags, ground_tags
 
 _DRAWING_THREADS, _TILES_A_STEP = 2, 6
 _EVERYWHERE = Bounds(-np.inf, -np.inf, np.inf, np.inf)

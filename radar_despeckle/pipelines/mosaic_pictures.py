@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.geotiff import transform_of
 from radar_despeckle.formats.images import write_image
-from radar_despeckle.formats.mosaic_folder import PICTURE_INDEX_NAME
-from radar_despeckle.gpr.grey_levels import to_grey
+from radar_despeckle.formats.maps.folder import PICTURE_INDEX_NAME
+from radar_despeckle.formats.maps.geotiff import transform_of
+from radar_despeckle.gpr.mapping.grey_levels import to_grey
 from radar_despeckle.gpr.settings import PictureSettings
 from radar_despeckle.gpr.swath import Window
 from radar_despeckle.pipelines.mosaic import Mosaic

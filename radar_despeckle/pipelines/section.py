@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.geotiff import write_geotiff
+from radar_despeckle.formats.maps.geotiff import write_geotiff
+from radar_despeckle.formats.maps.layout import ground_tags
 from radar_despeckle.formats.tiff import MAX_VALUES
-from radar_despeckle.gpr.imaging import Focus, Ground, Imager
+from radar_despeckle.gpr.imaging.antennas import Radar, scans_of
+from radar_despeckle.gpr.imaging.imager import Focus, Ground, Imager
+from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.line import Line
-from radar_despeckle.gpr.permittivity import ground_of_lines
-from radar_despeckle.gpr.radar import Radar, scans_of
 from radar_despeckle.gpr.settings import ImagingSettings
-from radar_despeckle.pipelines.mosaic_layout import ground_tags
 
 _CHUNK = 512
 

@@ -11,18 +11,18 @@ import numpy as np
 from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.imaging import Focus
-from radar_despeckle.gpr.jumps import JumpFilter
+from radar_despeckle.formats.maps.layout import Layout
+from radar_despeckle.gpr.imaging.antennas import Radar, geometry_of, scans_of
+from radar_despeckle.gpr.imaging.imager import Focus
+from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.lane import Lane
 from radar_despeckle.gpr.line import Line
-from radar_despeckle.gpr.permittivity import ground_of_lines
-from radar_despeckle.gpr.placement import Placement, Route, place
-from radar_despeckle.gpr.radar import Radar, geometry_of, scans_of
-from radar_despeckle.gpr.report import Report
+from radar_despeckle.gpr.mapping.report import Report
+from radar_despeckle.gpr.positioning.jumps import JumpFilter
+from radar_despeckle.gpr.positioning.placement import Placement, Route, place
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.swath import Swath
 from radar_despeckle.pipelines.mosaic import Mosaic
-from radar_despeckle.pipelines.mosaic_layout import Layout
 
 _CHUNK = 256
 

@@ -1,1 +1,1 @@
-"""Training and measuring the models."""
+"""Training the models."""

@@ -13,11 +13,11 @@ from layouts import save, simulated_scan, write_dataset, write_radiate
 
 from radar_despeckle import RadarError
 from radar_despeckle.formats.bags.codec import Codec
+from radar_despeckle.formats.bags.message_fields import decode_image, image_fields
 from radar_despeckle.formats.bags.stream import message_stream
 from radar_despeckle.formats.bags.writer import codec_for, write_bag
 from radar_despeckle.formats.images import read_image
-from radar_despeckle.formats.message_fields import decode_image, image_fields
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 
 SMALL = simulated_scan()[:24, :16]
 

@@ -8,9 +8,9 @@ import pytest
 from layouts import LIVE, REFLECTOR, b_scan, brightest, load, write_b_scan_bag
 
 from radar_despeckle import PolarToCartesian, RadarError
-from radar_despeckle.formats.message_fields import decode_scan, header_stamp
-from radar_despeckle.formats.recordings import open_recording
-from radar_despeckle.navtech.spoke_metadata import read_metadata
+from radar_despeckle.formats.bags.message_fields import decode_scan, header_stamp
+from radar_despeckle.formats.navtech.sources import open_recording
+from radar_despeckle.navtech.sensors.spoke_metadata import read_metadata
 
 
 def reflector_in(image):

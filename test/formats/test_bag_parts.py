@@ -6,7 +6,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from radar_despeckle import RadarError
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 
 
 def write_parts(folder, numbers, storage="SQLITE3", compression="NONE", name="drive"):

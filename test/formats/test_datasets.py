@@ -7,7 +7,7 @@ import pytest
 from layouts import TIMES, save, scan_in, simulated_scan, write_dataset, write_radiate, write_text
 
 from radar_despeckle import RadarError
-from radar_despeckle.formats.recordings import open_recording, sensor_of
+from radar_despeckle.formats.navtech.sources import open_recording, sensor_of
 
 SENSORS = ["radiate", "oxford", "boreas", "mulran"]
 

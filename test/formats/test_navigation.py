@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from radar_despeckle.formats.bags.codec import Codec
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 
 UP = np.array([0, 0, 9.80665])
 ATTITUDE = Rotation.from_euler("ZYX", [2.0, -0.2, 0.1])  # nose up, leaning right

@@ -8,7 +8,7 @@ from layouts import TIMES, write_dataset, write_radiate, write_text
 from radar_despeckle import RadarError
 from radar_despeckle.formats.gpr.cor import read_cor
 from radar_despeckle.formats.gpr.table import _read_table, read_pos
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 from radar_despeckle.formats.table import read_rows, starts_with_numbers
 from radar_despeckle.formats.text import MAX_LINE, numbered_lines, read_text_lines
 

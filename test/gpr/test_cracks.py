@@ -7,18 +7,18 @@ import pytest
 from click.testing import CliRunner
 
 from radar_despeckle.cli import main
-from radar_despeckle.formats.geojson import write_cracks
+from radar_despeckle.evaluation.gpr.crack_scores import CrackScore, crack_scores, with_shallow_pipes
+from radar_despeckle.evaluation.gpr.roads import roads
 from radar_despeckle.formats.gpr.mala import write_mala
-from radar_despeckle.gpr.cracks import Crack, CrackFinder
+from radar_despeckle.formats.maps.geojson import write_cracks
+from radar_despeckle.gpr.cracks.finder import Crack, CrackFinder
 from radar_despeckle.gpr.filter_settings import CrackSettings
-from radar_despeckle.gpr.imaging import Ground
+from radar_despeckle.gpr.imaging.imager import Ground
+from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.median_filter import LearnedMedian
-from radar_despeckle.gpr.report import Report
 from radar_despeckle.gpr.simulator import Array, Layer, Road, Target, survey
 from radar_despeckle.gpr.swath import Swath, Window
 from radar_despeckle.pipelines.survey import temporary_mosaic, write_mosaic
-from radar_despeckle.training.gpr_crack_scores import CrackScore, crack_scores, with_shallow_pipes
-from radar_despeckle.training.gpr_roads import roads
 
 GROUND = Ground(6.0, "given", 1200.0, 0.8, 16)
 TILE = Window(0j, 0.009, 512, 512)

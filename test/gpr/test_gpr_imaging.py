@@ -6,14 +6,18 @@ from scipy import ndimage, optimize
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import read_line
-from radar_despeckle.gpr import permittivity
-from radar_despeckle.gpr.conditioning import Conditioner, measure_frequency, remove_background
-from radar_despeckle.gpr.imaging import Focus, Imager
-from radar_despeckle.gpr.noise import NOISES, add_noise, standard_noise
-from radar_despeckle.gpr.radar import Radar
-from radar_despeckle.gpr.rays import LIGHT_SPEED, travel_time
+from radar_despeckle.gpr.imaging import permittivity
+from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.conditioning import (
+    Conditioner,
+    measure_frequency,
+    remove_background,
+)
+from radar_despeckle.gpr.imaging.imager import Focus, Imager
+from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED, travel_time
 from radar_despeckle.gpr.settings import ImagingSettings
 from radar_despeckle.gpr.simulator import Array, Drive, Road, Target, record
+from radar_despeckle.gpr.simulator.noise import NOISES, add_noise, standard_noise
 from radar_despeckle.pipelines.section import migrate
 
 PIPE = Target("pipe", (2.0, -2), (2.0, 2), 0.3)

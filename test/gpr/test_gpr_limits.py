@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.formats.bags.gpr_survey import GprSurvey
 from radar_despeckle.formats.gpr import read_line
 from radar_despeckle.formats.gpr.mala import write_mala
-from radar_despeckle.formats.gpr_survey import GprSurvey
 from radar_despeckle.gpr import limits
+from radar_despeckle.gpr.imaging.antennas import Radar
 from radar_despeckle.gpr.line import Line
-from radar_despeckle.gpr.radar import Radar
 from radar_despeckle.gpr.settings import ImagingSettings, LiveSettings
 
 

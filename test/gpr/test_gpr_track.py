@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.gnss import Projection
-from radar_despeckle.gpr.jumps import Fix, JumpFilter
 from radar_despeckle.gpr.line import Fixes
-from radar_despeckle.gpr.placement import place
+from radar_despeckle.gpr.positioning.gnss import Projection
+from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.placement import place
+from radar_despeckle.gpr.positioning.track import NOWHERE, Track
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.simulator import Array, Drive, GnssFaults, Road, record
-from radar_despeckle.gpr.track import NOWHERE, Track
 
 CRUISE = ((0, 0), (6, 100))
 STOP_AND_BACK_UP = ((0, 0), (1, 1), (5, 25), (8, 25), (13, 15), (14, 15), (20, 50))

@@ -10,15 +10,15 @@ from hypothesis.extra.numpy import arrays
 from safetensors.numpy import save_file
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.evaluation.gpr.roads import grey_slices
+from radar_despeckle.evaluation.gpr.tables import median_methods, psnr_gains, windows_per_pixel
 from radar_despeckle.formats.gpr import list_lines, read_line
-from radar_despeckle.gpr import median_filter, pixel_states
-from radar_despeckle.gpr.median_filter import ClassicMedian, LearnedMedian, bordered
-from radar_despeckle.gpr.noise import NOISES, add_noise
+from radar_despeckle.gpr import median_filter
+from radar_despeckle.gpr.median_filter import ClassicMedian, LearnedMedian, bordered, pixel_states
+from radar_despeckle.gpr.median_filter.window_medians import replace_by_medians
+from radar_despeckle.gpr.simulator.noise import NOISES, add_noise
 from radar_despeckle.gpr.swath import Window
-from radar_despeckle.gpr.window_medians import replace_by_medians
 from radar_despeckle.pipelines.survey import temporary_mosaic
-from radar_despeckle.training.gpr_evaluation import median_methods, psnr_gains, windows_per_pixel
-from radar_despeckle.training.gpr_roads import grey_slices
 
 both_filters = pytest.mark.parametrize("kind", [LearnedMedian, ClassicMedian])
 

@@ -3,7 +3,7 @@ import pytest
 from layouts import load
 
 from radar_despeckle import Despeckler, Detector, RadarError
-from radar_despeckle.navtech.simulation.receiver import Echoes, Receiver
+from radar_despeckle.navtech.simulator.receiver import Echoes, Receiver
 
 
 def flat_scan():

@@ -4,9 +4,9 @@ import pytest
 from layouts import LIVE, REFLECTOR, SETTINGS, brightest, load, scan_in, simulated_scan
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, RadarError
-from radar_despeckle.navtech.recognition import recognise
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.navtech.sensors.recognition import recognise
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
 
 CELL = 0.17
 

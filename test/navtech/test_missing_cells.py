@@ -5,7 +5,7 @@ import pytest
 from layouts import LIVE, scan_in
 
 from radar_despeckle import Despeckler, Detector
-from radar_despeckle.navtech.simulation.receiver import Echoes, Receiver
+from radar_despeckle.navtech.simulator.receiver import Echoes, Receiver
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial import KDTree
 
 from radar_despeckle import Detector, PolarToCartesian, RadarError
-from radar_despeckle.navtech.motion import Twist
-from radar_despeckle.navtech.simulation.drive import PERIOD, Drive
-from radar_despeckle.navtech.simulation.street import Scatterers
-from radar_despeckle.navtech.twist_history import MountSettings, TwistHistory
+from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.geometry.twist_history import MountSettings, TwistHistory
+from radar_despeckle.navtech.simulator.drive import PERIOD, Drive
+from radar_despeckle.navtech.simulator.street import Scatterers
 
 CELL = 0.173611
 

@@ -6,7 +6,7 @@ import pytest
 from layouts import decibel_scan, load, simulated_scan
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, RadarError
-from radar_despeckle.training.speckle import speckle
+from radar_despeckle.navtech.simulator.speckle import speckle
 
 
 @pytest.fixture(scope="module")

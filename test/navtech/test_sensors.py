@@ -5,9 +5,9 @@ import pytest
 from layouts import LIVE, REFLECTOR, TIMES, brightest, load, scan_in, simulated_scan
 
 from radar_despeckle import Despeckler, Detector, PolarToCartesian, RadarError
-from radar_despeckle.navtech.recognition import recognise
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.navtech.sensors.recognition import recognise
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
 
 
 def unpack(image, stamp=None, **settings):

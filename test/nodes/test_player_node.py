@@ -9,8 +9,8 @@ from ros_harness import Image  # first, since it skips these tests where there i
 
 from radar_despeckle import topics
 from radar_despeckle.formats.bags.codec import Codec
+from radar_despeckle.formats.bags.message_fields import decode_image, decode_scan, header_stamp
 from radar_despeckle.formats.bags.writer import write_bag
-from radar_despeckle.formats.message_fields import decode_image, decode_scan, header_stamp
 
 # isort: split
 from rosgraph_msgs.msg import Clock

@@ -9,8 +9,8 @@ from ros_harness import PATIENCE
 TWO_NODES = """
 import sys
 from radar_despeckle import RadarError
-from radar_despeckle.nodes.parameters import SettingsNode
-from radar_despeckle.nodes.runner import run
+from radar_despeckle.nodes._base.parameters import SettingsNode
+from radar_despeckle.nodes._base.runner import run
 from radar_despeckle.settings import Settings
 
 failing, error = sys.argv[1].split(), {"radar": RadarError, "os": OSError}[sys.argv[2]]
@@ -58,7 +58,7 @@ def test_a_node_that_ends_badly_is_one_line_and_the_others_are_cleaned_up(method
     "start",
     [
         ("-m", "radar_despeckle.nodes.pipeline"),
-        ("-c", "from radar_despeckle.nodes.executables import gpr_mosaicker as main; main()"),
+        ("-c", "from radar_despeckle.nodes._base.executables import gpr_mosaicker as main; main()"),
     ],
 )
 def test_a_signal_during_a_nodes_imports_ends_it_quietly(tmp_path, start, number):

@@ -15,7 +15,9 @@ def test_a_node_whose_gpu_fails_its_test_works_on_the_cpu_and_says_why(
     probe, monkeypatch, one_thread
 ):
     broken = Choice(torch.device("meta"))  # which holds no data
-    monkeypatch.setattr("radar_despeckle.pipelines.padded_network.choose_device", lambda _: broken)
+    monkeypatch.setattr(
+        "radar_despeckle.navtech.stages.padded_network.choose_device", lambda _: broken
+    )
     node = DespecklerNode(namespace=probe.namespace, context=probe.context)
     probe.executor.add_node(node)
     results, publisher = probe.listen(topics.DESPECKLED_CARTESIAN), probe.publisher()

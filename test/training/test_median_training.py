@@ -7,15 +7,15 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 from radar_despeckle.cli import main
+from radar_despeckle.evaluation.gpr.roads import grey_slices, roads
+from radar_despeckle.evaluation.gpr.tables import psnr_gains
 from radar_despeckle.gpr.median_filter import LearnedMedian, bordered
-from radar_despeckle.gpr.median_policy import ACTIONS, BUNDLED, load_table
-from radar_despeckle.gpr.noise import add_noise
-from radar_despeckle.gpr.pixel_states import pixel_states
-from radar_despeckle.training.gpr_evaluation import psnr_gains
-from radar_despeckle.training.gpr_roads import grey_slices, roads
-from radar_despeckle.training.median_dqn import QNetwork, Replay
-from radar_despeckle.training.median_examples import example
-from radar_despeckle.training.median_settings import MedianRecipe
+from radar_despeckle.gpr.median_filter.pixel_states import pixel_states
+from radar_despeckle.gpr.median_filter.policy import ACTIONS, BUNDLED, load_table
+from radar_despeckle.gpr.simulator.noise import add_noise
+from radar_despeckle.training.median.dqn import QNetwork, Replay
+from radar_despeckle.training.median.examples import example
+from radar_despeckle.training.median.settings import MedianRecipe
 
 
 def test_the_bundled_table_is_the_bundled_network():

@@ -3,9 +3,10 @@ import pytest
 import torch
 from scipy import ndimage, special
 
+from radar_despeckle.evaluation import metrics
+from radar_despeckle.navtech.simulator.speckle import speckle
 from radar_despeckle.networks.dggnet import sobel_magnitude
-from radar_despeckle.training import losses, metrics
-from radar_despeckle.training.speckle import speckle
+from radar_despeckle.training.networks import losses
 
 RNG = np.random.default_rng(0)
 IMAGE, OTHER = RNG.random((2, 24, 28), np.float32)

@@ -9,14 +9,19 @@ from safetensors import safe_open
 
 from radar_despeckle import Despeckler, EdgeMapper
 from radar_despeckle.cli import main
+from radar_despeckle.evaluation.metrics import psnr
+from radar_despeckle.navtech.simulator.speckle import speckle
 from radar_despeckle.networks.model_files import BUNDLED, bundled_models
-from radar_despeckle.training.metrics import psnr
-from radar_despeckle.training.recipe import Recipe, RunSettings, bundled_recipes, load_recipe
-from radar_despeckle.training.soap import BASIS_LIFETIME
-from radar_despeckle.training.speckle import speckle
-from radar_despeckle.training.speckled_images import SpeckledImages
-from radar_despeckle.training.trainer import Trainer, learning_rate
-from radar_despeckle.training.untrained import starting_network
+from radar_despeckle.training.networks.recipe import (
+    Recipe,
+    RunSettings,
+    bundled_recipes,
+    load_recipe,
+)
+from radar_despeckle.training.networks.soap import BASIS_LIFETIME
+from radar_despeckle.training.networks.speckled_images import SpeckledImages
+from radar_despeckle.training.networks.trainer import Trainer, learning_rate
+from radar_despeckle.training.networks.untrained import starting_network
 
 QUICK = "--steps 3 --batch 2 --patch 32 --device cpu"
 

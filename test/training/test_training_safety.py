@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from radar_despeckle import Despeckler
-from radar_despeckle.navtech.simulation.receiver import Echoes, Receiver
+from radar_despeckle.evaluation.real_scans.scores import ScanScorer, isolated_reflectors
+from radar_despeckle.navtech.simulator.receiver import Echoes, Receiver
+from radar_despeckle.navtech.simulator.scene_sets import TEST, simulate
 from radar_despeckle.networks.peaks import with_peaks_kept
-from radar_despeckle.training.radar_scores import ScanScorer, isolated_reflectors
-from radar_despeckle.training.simulated_scans import TEST, simulate
 
 RECEIVERS = [
     Receiver(),

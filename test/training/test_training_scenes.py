@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from radar_despeckle import RadarError
-from radar_despeckle.navtech.simulation.clean_scan import clean_scan
-from radar_despeckle.navtech.simulation.random_scenes import random_echoes
-from radar_despeckle.navtech.simulation.receiver import Receiver
-from radar_despeckle.training.noise_fit import fit_receiver, measure_noise
-from radar_despeckle.training.simulated_scans import TEST, TRAINING, simulate
+from radar_despeckle.navtech.simulator.clean_scan import clean_scan
+from radar_despeckle.navtech.simulator.random_scenes import random_echoes
+from radar_despeckle.navtech.simulator.receiver import Receiver
+from radar_despeckle.navtech.simulator.scene_sets import TEST, TRAINING, simulate
+from radar_despeckle.training.networks.noise_fit import fit_receiver, measure_noise
 
 
 @pytest.mark.parametrize(

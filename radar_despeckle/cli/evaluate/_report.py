@@ -9,16 +9,16 @@ import click
 from radar_despeckle.cli._options import F, settings_options
 from radar_despeckle.cli._recording import open_input, scan_topic_option, sensor_option
 from radar_despeckle.errors import RadarError
+from radar_despeckle.evaluation.comparison import Comparison
+from radar_despeckle.evaluation.settings import SpeckleSettings
 from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.images import is_image, write_image
-from radar_despeckle.formats.records import Recording
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
-from radar_despeckle.training.comparison import Comparison
-from radar_despeckle.training.evaluation_settings import SpeckleSettings
+from radar_despeckle.formats.navtech.recording import Recording
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
 
 if TYPE_CHECKING:
-    from radar_despeckle.training.evaluation import Trial
+    from radar_despeckle.evaluation.trial import Trial
 
 _LAYOUT = {"range_resolution", "azimuth_axis", "full_scale"}
 picture_option = click.option(
@@ -59,7 +59,7 @@ def report(
 
 
 def trial_of(source: Path, settings: SpeckleSettings) -> "Trial":
-    from radar_despeckle.training.evaluation import simulated_trial, speckled_trial
+    from radar_despeckle.evaluation.trial import simulated_trial, speckled_trial
 
     if source.exists():
         return speckled_trial(source, settings)

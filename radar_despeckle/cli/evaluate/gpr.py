@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from radar_despeckle.cli._options import settings_options
+from radar_despeckle.evaluation.settings import GprEvaluationSettings
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.training.median_settings import GprEvaluationSettings
 
 
 @click.command("gpr")
@@ -18,7 +18,7 @@ def command(**values: Any) -> None:
     """
     settings = GprEvaluationSettings(**values)
     require_gpr_extra()
-    from radar_despeckle.training.gpr_evaluation import tables
+    from radar_despeckle.evaluation.gpr.tables import tables
 
     for table in tables(settings):
         click.echo(table + "\n")

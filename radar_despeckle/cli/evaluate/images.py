@@ -6,7 +6,7 @@ import click
 from radar_despeckle.cli._options import overwrite_option, settings_options
 from radar_despeckle.cli._recording import recording_argument
 from radar_despeckle.cli.evaluate._report import picture_option, report, trial_of
-from radar_despeckle.training.evaluation_settings import SpeckleSettings
+from radar_despeckle.evaluation.settings import SpeckleSettings
 
 
 @click.command("images")
@@ -19,7 +19,7 @@ def command(source: Path, picture: Path | None, overwrite: bool, **values: Any) 
 
     INPUT is a folder of clean grey images, which get speckle, or `simulator` for simulated scans.
     """
-    from radar_despeckle.training.evaluation import compare_images
+    from radar_despeckle.evaluation.images import compare_images
 
     settings = SpeckleSettings(**values)
     report(lambda: compare_images(trial_of(source, settings), settings), source, picture, overwrite)

@@ -6,7 +6,7 @@ import click
 from radar_despeckle.cli._options import overwrite_option, settings_options
 from radar_despeckle.cli._recording import recording_argument
 from radar_despeckle.cli.evaluate._report import open_scans, picture_option, report, scan_options
-from radar_despeckle.training.evaluation_settings import ComparisonSettings
+from radar_despeckle.evaluation.settings import ComparisonSettings
 
 
 @click.command("scans")
@@ -24,8 +24,9 @@ def command(source: Path, picture: Path | None, overwrite: bool, **values: Any) 
     peak_loss    counts by which strong reflectors change
     weak_found   share of planted 9 dB targets found, at 1% false alarms
     """
-    from radar_despeckle.training.evaluation import USUAL_SCANS, compare_scans
-    from radar_despeckle.training.recorded_scans import working_scans
+    from radar_despeckle.evaluation.real_scans.working_scans import working_scans
+    from radar_despeckle.evaluation.scans import compare_scans
+    from radar_despeckle.evaluation.trial import USUAL_SCANS
 
     recording, sensor = open_scans(source, values)
     settings = ComparisonSettings(**values)

@@ -7,7 +7,7 @@ from radar_despeckle.cli._options import output_argument, overwrite_option, sett
 from radar_despeckle.cli._recording import recording_argument
 from radar_despeckle.cli.evaluate._report import open_scans, picture_option, report, scan_options
 from radar_despeckle.training.model_output import claim_model_output
-from radar_despeckle.training.recipe import AdaptationSettings
+from radar_despeckle.training.networks.recipe import AdaptationSettings
 
 
 @click.command("adapt")
@@ -24,7 +24,7 @@ def command(
 
     Prints the figures of `evaluate scans`, before and after, on scans that it did not learn from.
     """
-    from radar_despeckle.training.adaptation import adapt, losses_in_safety
+    from radar_despeckle.training.networks.adaptation import adapt, losses_in_safety
 
     recording, sensor = open_scans(source, values)
     settings = AdaptationSettings(**values)

@@ -8,7 +8,7 @@ import click
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
 from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.training.median_settings import MedianRecipe
+from radar_despeckle.training.median.settings import MedianRecipe
 from radar_despeckle.training.model_output import claim_model_output
 
 
@@ -26,7 +26,7 @@ def command(output: Path, overwrite: bool, **values: Any) -> None:
     require_gpr_extra()
     import torch
 
-    from radar_despeckle.training.median_dqn import Progress, train_policy
+    from radar_despeckle.training.median.dqn import Progress, train_policy
 
     def report(progress: Progress) -> None:
         if progress.epoch % (10 * recipe.target_renewal) == 0 or progress.epoch == recipe.epochs:

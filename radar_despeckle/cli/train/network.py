@@ -5,7 +5,12 @@ import click
 from click.core import ParameterSource
 
 from radar_despeckle.cli._options import output_argument, overwrite_option, settings_options
-from radar_despeckle.training.recipe import Recipe, RunSettings, bundled_recipes, load_recipe
+from radar_despeckle.training.networks.recipe import (
+    Recipe,
+    RunSettings,
+    bundled_recipes,
+    load_recipe,
+)
 
 
 @click.command("network", epilog=f"Bundled recipes: {', '.join(bundled_recipes())}.")
@@ -36,7 +41,7 @@ def command(recipe_name: str, output: Path, **options: Any) -> None:
     recipe = load_recipe(recipe_name, **given)
     settings = RunSettings(**{name: options.pop(name) for name in RunSettings.model_fields})
 
-    from radar_despeckle.training.from_recipe import train_from_recipe
+    from radar_despeckle.training.networks.from_recipe import train_from_recipe
 
     steps = train_from_recipe(recipe, settings, output, **options)
     click.echo(f"Wrote {output} after {steps} of {recipe.last_step} steps")

@@ -11,14 +11,14 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from radar_despeckle import topics
-from radar_despeckle.formats.message_fields import (
+from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
     POINT_FIELDS,
     cloud_fields,
     image_fields,
     time_fields,
 )
-from radar_despeckle.formats.records import Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import Fix, Imu, Velocity
 
 IMAGE, STRING = "sensor_msgs/msg/Image", "std_msgs/msg/String"
 # Humble's sqlite3 bags do not hold the definitions of their types.

@@ -15,9 +15,7 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag1, QosDurability
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
-from radar_despeckle.formats.bags.parts import URI_SYNTAX, ZSTD, bag_parts
-from radar_despeckle.formats.bags.translation import Convert, translate
-from radar_despeckle.formats.message_fields import (
+from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
     MOTION_TYPES,
     decode_scan,
@@ -25,7 +23,10 @@ from radar_despeckle.formats.message_fields import (
     header_stamp,
     scan_image,
 )
-from radar_despeckle.formats.records import Frame, Recording, Velocity
+from radar_despeckle.formats.bags.parts import URI_SYNTAX, ZSTD, bag_parts
+from radar_despeckle.formats.bags.translation import Convert, translate
+from radar_despeckle.formats.navigation import Velocity
+from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.pixels import as_grey
 
 if sys.version_info >= (3, 14):

@@ -9,7 +9,7 @@ from itertools import count, islice
 from radar_despeckle import topics
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic
 from radar_despeckle.formats.bags.reader import Bag
-from radar_despeckle.formats.records import Frame, Recording, stamp_of
+from radar_despeckle.formats.navtech.recording import Frame, Recording, stamp_of
 
 Entry = tuple[Message, Frame | None]  # the frame, if the message is a scan
 _LEAD = 250_000_000  # the turn that ends in the first scan

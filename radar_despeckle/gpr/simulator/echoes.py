@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from scipy import fft
 
-from radar_despeckle.gpr.noise import Noise, standard_noise
-from radar_despeckle.gpr.rays import LIGHT_SPEED, travel_time
+from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED, travel_time
+from radar_despeckle.gpr.simulator.noise import Noise, standard_noise
 from radar_despeckle.gpr.simulator.road import Road
 
 _DIRECT_WAVE = 12_000  # counts

@@ -1,0 +1,1 @@
+"""The classical filters that the networks are measured against."""

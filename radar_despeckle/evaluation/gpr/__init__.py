@@ -1,0 +1,1 @@
+"""`evaluate gpr`: the median filter and the crack finder on simulated roads."""

@@ -1,0 +1,1 @@
+"""Scores for recorded scans, which have no clean reference."""

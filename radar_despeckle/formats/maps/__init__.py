@@ -1,0 +1,1 @@
+"""A GPR mosaic's files: its store, tiles and cracks."""

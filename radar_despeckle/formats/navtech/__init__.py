@@ -1,0 +1,1 @@
+"""Recordings of a scanning radar. `sources` opens any of them."""

@@ -1,0 +1,1 @@
+"""Finding transverse cracks in depth slices."""

@@ -1,0 +1,1 @@
+"""From raw traces to a focused image."""

@@ -1,0 +1,163 @@
+"""Scans to a focused image, a block at a time, with the same result however they arrive."""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.imaging.antennas import Bank, Radar
+from radar_despeckle.gpr.imaging.backprojection import BackProjector, Optics
+from radar_despeckle.gpr.imaging.conditioning import Conditioner, remove_background
+from radar_despeckle.gpr.imaging.rays import wavelength
+from radar_despeckle.gpr.settings import ImagingSettings
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What every line of a survey is imaged with."""
+
+    permittivity: float
+    permittivity_origin: str
+    frequency: float
+    """MHz."""
+    max_depth: float
+    slices: int
+
+    @property
+    def thickness(self) -> float:
+        return self.max_depth / self.slices
+
+    @property
+    def wavelength(self) -> float:
+        return wavelength(self.frequency, self.permittivity)
+
+    @property
+    def depths(self) -> np.ndarray:
+        """Metres from the surface to the middle of each slice."""
+        return (np.arange(self.slices) + 0.5) * self.thickness
+
+
+def optics_of(
+    radar: Radar, permittivity: float, frequency: float, settings: ImagingSettings
+) -> Optics:
+    return Optics(permittivity, frequency, settings.antenna_height, radar.separation)
+
+
+class Focus:
+    """One radar's delay tables for one ground. They never change, so runs share them."""
+
+    def __init__(
+        self,
+        radar: Radar,
+        ground: Ground,
+        settings: ImagingSettings,
+        first_scans: np.ndarray,
+        under_channels: bool = False,
+    ) -> None:
+        self.radar, self.ground, self.settings = radar, ground, settings
+        self.optics = optics = optics_of(radar, ground.permittivity, ground.frequency, settings)
+        self.step = radar.step or optics.wavelength / 4
+        """Metres between the scans that are focused."""
+        conditioner = self.calibrate(first_scans)
+        deepest = optics.depth_at(conditioner.duration)
+        if ground.max_depth - ground.thickness > deepest:
+            raise RadarError(
+                f"the record ends {deepest:.2f} m down at a permittivity of "
+                f"{ground.permittivity:g}, short of max_depth = {ground.max_depth:g}"
+            )
+        # A thick slice averages depths a quarter wavelength apart, so no echo falls between them.
+        within = math.ceil(ground.thickness / (optics.wavelength / 4) - 0.2) or 1
+        depths = (np.arange(ground.slices * within) + 0.5) * ground.thickness / within
+        depths = depths.reshape(ground.slices, within)
+        aperture = depths + settings.antenna_height + optics.wavelength
+        if settings.aperture:
+            aperture[:] = settings.aperture
+        self.projectors = []
+        for bank in radar.banks():
+            columns = bank.right if under_channels else _columns(bank, optics.wavelength)
+            self.projectors.append(
+                BackProjector(
+                    bank, self.step, conditioner.interval, optics, depths, aperture, columns
+                )
+            )
+        self.halo = max(projector.halo for projector in self.projectors)
+
+    def calibrate(self, first_scans: np.ndarray) -> Conditioner:
+        return Conditioner(self.radar, self.ground.frequency, self.settings, first_scans)
+
+
+def _columns(bank: Bank, wavelength: float) -> np.ndarray:
+    """Where to focus across the array: twice a channel if they are far apart for the wavelength.
+
+    Those two lie either side of it. One under it and one between would differ in gain, in stripes.
+    """
+    first, last, count = bank.right[0], bank.right[-1], len(bank.right)
+    if bank.pitch <= wavelength / 2:
+        return np.linspace(first, last, count)
+    return np.linspace(first + bank.pitch / 4, last - bank.pitch / 4, 2 * (count - 1))
+
+
+Block = list[np.ndarray]
+"""A stretch of image for each bank: scan x column x slice."""
+
+
+class Imager:
+    """Focuses one unbroken run of evenly spaced scans."""
+
+    def __init__(self, focus: Focus, reversing: bool = False, envelope: bool = True) -> None:
+        self._focus, self._envelope = focus, envelope
+        self._order = -1 if reversing else 1
+        self._block = max(384, 4 * focus.halo)
+        self._margin = focus.halo + focus.settings.background_scans // 2
+        self.conditioner: Conditioner | None = None
+        self._held: list[np.ndarray] = []  # the scans from `_first` up to `_received`
+        self._first = self._done = self._received = 0
+
+    def add(self, traces: np.ndarray) -> list[Block]:
+        self._held.append(traces)
+        self._received += len(traces)
+        blocks = []
+        while self._received >= self._done + self._block + self._margin:
+            blocks.append(self._next_block())
+        return blocks
+
+    def finish(self) -> list[Block]:
+        blocks = []
+        while self._done < self._received:
+            blocks.append(self._next_block())
+        return blocks
+
+    def fork(self) -> "Imager":
+        """A copy that can be finished while this one goes on."""
+        twin = copy.copy(self)
+        twin._held = list(self._held)
+        return twin
+
+    def _next_block(self) -> Block:
+        focus = self._focus
+        held = self._held[0] if len(self._held) == 1 else np.concatenate(self._held)
+        start = self._done - self._first
+        stop = min(start + self._block, len(held))
+        scans = np.ascontiguousarray(held[: stop + self._margin], np.float32)
+        if self.conditioner is None or self.conditioner.dead.all():
+            self.conditioner = focus.calibrate(scans[start:])
+
+        # Past the ends of the run the halo is silence.
+        low, high = start - focus.halo, stop + focus.halo
+        echoes = np.zeros((high - low, *scans.shape[1:]), np.float32)
+        echoes[max(-low, 0) : len(scans) - low] = remove_background(
+            scans, focus.settings.background_scans, max(low, 0), high
+        )
+        samples = max(projector.samples for projector in focus.projectors)
+        analytic = self.conditioner(echoes[:: self._order], samples)
+        images = []
+        for projector in focus.projectors:
+            spare = focus.halo - projector.halo
+            image = projector(analytic[..., spare : len(echoes) - spare], self._envelope)
+            images.append(image[:: self._order])
+
+        keep = max(stop - self._margin, 0)
+        self._held, self._done, self._first = [held[keep:]], self._first + stop, self._first + keep
+        return images

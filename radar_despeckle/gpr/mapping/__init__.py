@@ -1,0 +1,1 @@
+"""From swaths to the slices of a map."""

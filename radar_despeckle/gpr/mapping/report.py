@@ -1,0 +1,71 @@
+"""What a mosaic was made from, what was left out, and how far it can be trusted."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from radar_despeckle.gpr.imaging.imager import Ground
+from radar_despeckle.gpr.imaging.permittivity import ASSUMED, FOCUS
+from radar_despeckle.gpr.lane import Tally
+
+_GOOD_POSITIONS = 0.1  # metres, beyond which neighbouring lanes visibly disagree
+
+
+def describe_ground(ground: Ground) -> str:
+    caution = {
+        ASSUMED: "; give it, or depths are a guess",
+        FOCUS: "; raised antennas need antenna_height, or it comes out too low",
+    }.get(ground.permittivity_origin, "")
+    return f"Permittivity {ground.permittivity:g} ({ground.permittivity_origin}){caution}."
+
+
+@dataclass
+class Report:
+    positions: str
+    by_gnss: bool
+    accuracy: float | None = None
+    """Metres, for the median fix."""
+    rejected_fixes: Counter[str] = field(default_factory=Counter)
+    scans_placed: int = 0
+    scans_unplaced: int = 0
+    gaps: int = 0
+    distance: float = 0.0
+    dead_channels: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    earlier_runs: list[list[str]] = field(default_factory=list)
+    """What was reported each time before, if the mosaic was continued."""
+
+    def count(self, tally: Tally) -> None:
+        self.scans_placed += tally.placed
+        self.scans_unplaced += tally.unplaced
+        self.gaps += tally.gaps
+        self.distance += tally.distance
+        self.dead_channels = sorted({*self.dead_channels, *tally.dead_channels})
+
+    def sentences(self) -> list[str]:
+        total = self.scans_placed + self.scans_unplaced
+        said = [
+            f"Placed {self.scans_placed:,} of {total:,} scans, over {self.distance:,.1f} m, "
+            f"by {self.positions}."
+        ]
+        if self.scans_unplaced:
+            said.append(
+                f"Scans left out, with no trustworthy position: {self.scans_unplaced:,} "
+                f"({self.scans_unplaced / total:.1%})."
+            )
+        if causes := [f"{n:,} {cause}" for cause, n in self.rejected_fixes.most_common() if n]:
+            said.append(f"Fixes left out: {', '.join(causes)}.")
+        if self.gaps:
+            said.append(f"The track goes on without scans in {self.gaps:,} places, left empty.")
+        if self.dead_channels:
+            said.append(f"Silent channels, left out: {', '.join(map(str, self.dead_channels))}.")
+        return [*said, *([self._trust()] if self.by_gnss else []), *self.notes]
+
+    def _trust(self) -> str:
+        if self.accuracy is None:
+            return "The fixes do not say how accurate they are; without RTK, expect metres."
+        if self.accuracy <= _GOOD_POSITIONS:
+            return f"Positions are good to about {self.accuracy:g} m."
+        return (
+            f"Positions cannot be trusted to better than about {self.accuracy:g} m: lines may be "
+            "shifted by that much, and targets doubled or broken where they meet."
+        )

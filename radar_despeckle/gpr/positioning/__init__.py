@@ -1,0 +1,1 @@
+"""From GNSS fixes to the place and heading of each scan."""

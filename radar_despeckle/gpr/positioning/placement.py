@@ -1,0 +1,207 @@
+"""Where the lines of a recorded survey lie, as fixes on the clock of their scan numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection, accuracy_of, parse_crs
+from radar_despeckle.gpr.positioning.jumps import Fix
+from radar_despeckle.gpr.settings import SurveySettings
+
+_DENSEST = 0.25  # metres; closer GNSS fixes only cost time
+_PAUSE = 0.5  # metres moved during one scan that mean the radar was paused
+
+
+class Route(NamedTuple):
+    scan: np.ndarray
+    position: np.ndarray
+    joined: np.ndarray
+    period: float = 1.0
+    """Seconds between fixes."""
+    accuracy: float = np.inf
+    """Metres, for its median fix."""
+
+    @classmethod
+    def through(cls, scan: Sequence[float] | np.ndarray, position: np.ndarray) -> "Route":
+        return cls(np.asarray(scan, float), position, np.ones(len(scan), bool))
+
+    def fixes(self) -> list[Fix]:
+        return [
+            Fix(*row, self.accuracy)
+            for row in zip(
+                self.scan.tolist(), self.position.tolist(), self.joined.tolist(), strict=True
+            )
+        ]
+
+
+_NO_ROUTE = Route.through([], np.zeros(0, complex))
+
+
+@dataclass
+class Placement:
+    routes: list[Route]
+    """One for each line; empty for a line that nothing places."""
+    source: str
+    crs: str
+    by_gnss: bool = False
+    accuracy: float | None = None
+    rejected: Counter[str] = field(default_factory=Counter)
+
+    def line_spacing(self) -> float | None:
+        """The usual distance from a line to its nearest neighbour."""
+        routes = [route for route in self.routes if len(route.scan) > 1]
+        if len(routes) < 2:
+            return None
+        paths = np.array(
+            [
+                np.interp(np.linspace(r.scan[0], r.scan[-1], 2001), r.scan, r.position)
+                for r in routes
+            ]
+        )
+        gaps = []
+        for index in np.unique(np.linspace(0, len(paths) - 1, 15).astype(int)):
+            others = np.delete(paths, index, axis=0)
+            for point in paths[index, 230::370]:
+                # To the nearest piece of path, which may be far longer than the lines are apart.
+                start, piece = others[:, :-1], np.diff(others)
+                nearest = np.unravel_index(np.abs(start - point).argmin(), start.shape)
+                away, along = point - start[nearest], piece[nearest]
+                alongside = abs((away / along).real) <= 1 if along else False
+                gaps.append(abs((away / along).imag * along) if alongside else abs(away))
+        return float(np.median(gaps))
+
+
+def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
+    tables = sum(line.coordinates is not None and len(line.coordinates) > 1 for line in lines)
+    any_gnss = any(line.fixes is not None and len(line.fixes) > 1 for line in lines)
+    if settings.positions == "gnss" and not any_gnss:
+        raise RadarError("no line has GNSS fixes; positions = local does without them")
+    if settings.positions == "gnss" or (
+        settings.positions == "auto" and any_gnss and tables < len(lines)
+    ):
+        return _by_gnss(lines, settings)
+    if settings.crs:
+        parse_crs(settings.crs)
+    if tables:
+        routes, source = [_table_route(line) for line in lines], "local coordinates"
+    elif settings.crs:
+        raise RadarError(f"the lines have no positions, so they cannot be put in {settings.crs}")
+    else:
+        routes, source = _side_by_side(lines, settings), "the wheel alone, from east 0, north 0"
+    if settings.zigzag == "yes" or settings.zigzag == "auto" and _zigzags(lines, routes):
+        for odd in range(1, len(lines), 2):
+            scan, position, *_ = routes[odd]
+            routes[odd] = Route.through(lines[odd].scans - 1 - scan[::-1], position[::-1])
+        source += ", every second line reversed"
+        source += " as their GNSS shows" * (settings.zigzag == "auto")
+    return Placement(routes, source, settings.crs)
+
+
+def _table_route(line: Line) -> Route:
+    if (table := line.coordinates) is None:
+        return _NO_ROUTE
+    scan, first = np.unique(table.scan, return_index=True)
+    return Route.through(scan, (table.east + 1j * table.north)[first])
+
+
+def _side_by_side(lines: Sequence[Line], settings: SurveySettings) -> list[Route]:
+    if len(lines) > 1 and not settings.line_spacing:
+        raise RadarError(
+            "the lines have no GNSS fixes or coordinates; give line_spacing to lay them out"
+        )
+    routes = []
+    for index, line in enumerate(lines):
+        if not (step := settings.scan_spacing or line.step):
+            raise RadarError(f"{line.name} has no positions and no wheel step; give scan_spacing")
+        ends = np.array([0, line.scans - 1])
+        routes.append(Route.through(ends, ends * step + 1j * index * settings.line_spacing))
+    return routes
+
+
+def _zigzags(lines: Sequence[Line], routes: list[Route]) -> bool:
+    """Whether the GNSS, however poor, has each line run against its neighbour's coordinates."""
+    turns = np.zeros(len(lines), complex)
+    for index, (line, route) in enumerate(zip(lines, routes, strict=True)):
+        if line.fixes is not None and len(line.fixes) >= 6 and len(route.scan):
+            degrees = np.column_stack([line.fixes.longitude, line.fixes.latitude])
+            early, late = (np.median(half, axis=0) for half in np.array_split(degrees, 2))
+            travel = complex(*(late - early) * (np.cos(np.radians(early[1])), 1))
+            turns[index] = travel * np.conj(route.position[-1] - route.position[0])
+    agreement = (turns[1:] * turns[:-1].conj()).real
+    return bool((agreement < 0).sum() > 4 * (agreement > 0).sum())
+
+
+def _by_gnss(lines: Sequence[Line], settings: SurveySettings) -> Placement:
+    logs = [line.fixes for line in lines if line.fixes is not None]
+    latitude = np.median(np.concatenate([fixes.latitude for fixes in logs]))
+    longitudes = np.sort(np.concatenate([fixes.longitude for fixes in logs]))
+    projection = Projection(settings.crs, float(latitude), longitudes[len(longitudes) // 2])
+    gate = AccuracyGate(settings.max_position_error)
+    for fixes in logs:
+        gate.observe(accuracy_of(fixes))
+
+    placement = Placement([], "GNSS", projection.crs, by_gnss=True, accuracy=gate.usual)
+    for line in lines:
+        placement.rejected.update(line.rejected)
+        route = _NO_ROUTE
+        if (log := line.fixes) is not None and len(log):
+            position = projection(log.latitude, log.longitude)
+            good = gate.passes(accuracy_of(log)) & np.isfinite(position)
+            placement.rejected["inaccurate"] += int((~good).sum())
+            if good.sum() > 1:
+                route = _gnss_route(line, log.scan[good], position[good], log.time[good], settings)
+                stated = np.nan_to_num(accuracy_of(log)[good], nan=np.inf)
+                route = route._replace(accuracy=float(np.median(stated)))
+        placement.routes.append(route)
+    return placement
+
+
+def _gnss_route(
+    line: Line, scan: np.ndarray, position: np.ndarray, time: np.ndarray, settings: SurveySettings
+) -> Route:
+    """One fix for each scan number, or two where the vehicle moved with the radar paused."""
+    numbers, first, counts = np.unique(scan, return_index=True, return_counts=True)
+    if len(numbers) < 2:
+        return _NO_ROUTE
+    last = first + counts - 1
+    first[0] = last[0]  # the fixes before it were logged while waiting to start
+    steps = np.abs(position[first[1:]] - position[last[:-1]])
+    per_scan = np.median(np.abs(np.diff(position[first])) / np.diff(numbers))
+    moved = np.abs(position[last] - position[first])
+    hops = np.abs(np.diff(position, append=position[-1])) * (np.diff(scan, append=-1) == 0)
+    # A move made in one hop is a jump at a standstill.
+    paused = (moved > max(_PAUSE, 3 * per_scan)) & (np.maximum.reduceat(hops, first) < moved / 2)
+    paused[-1] = False
+    stride = max(int(_DENSEST / max(np.quantile(steps, 0.9), 1e-3)), 1)
+    kept = (np.arange(len(numbers)) % stride == 0) | paused
+    kept[-1] = True
+    index = np.sort(np.concatenate([first[kept], last[paused]]))
+    resumed = np.isin(index, last[paused])
+    clock = scan[index] + 0.5 * resumed
+
+    seconds, timed = time[index], bool(np.isfinite(time[index]).all() and np.ptp(time[index]) > 0)
+    if not timed and line.scan_rate:
+        seconds, timed = clock / line.scan_rate, True
+    if settings.gnss_latency:
+        if not timed:
+            raise RadarError(f"gnss_latency needs the fixes' times, and {line.name} has none")
+        clock = _earlier(clock, seconds, settings.gnss_latency)
+    rising = np.diff(np.maximum.accumulate(clock), prepend=-np.inf) > 0
+    # Times in whole seconds repeat, and then only their mean tells the rate.
+    period = (np.median(np.diff(seconds)) or np.diff(seconds).mean()) if timed else 1.0
+    return Route(clock[rising], position[index][rising], ~resumed[rising], abs(float(period)))
+
+
+def _earlier(scan: np.ndarray, time: np.ndarray, latency: float) -> np.ndarray:
+    """The scan number `latency` seconds before each fix was logged."""
+    times, group = np.unique(time, return_inverse=True)
+    scans = np.bincount(group, scan) / np.bincount(group)
+    rates = np.diff(scans) / np.diff(times)
+    times = np.concatenate([[times[0] - 10], times, [times[-1] + 10]])
+    extended = np.concatenate([[scans[0] - 10 * rates[0]], scans, [scans[-1] + 10 * rates[-1]]])
+    return scan + np.interp(time - latency, times, extended) - scans[group]

@@ -1,0 +1,1 @@
+"""Where a scan's cells lie, on the ground and in time."""

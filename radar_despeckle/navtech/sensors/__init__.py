@@ -1,0 +1,1 @@
+"""From each source's layout to a `Scan`. A new sensor starts as a row in `layouts`."""

@@ -1,1 +1,0 @@
-"""Simulated Navtech scans: what echoes there are, and how a receiver measures them."""

@@ -1,0 +1,64 @@
+"""A radar driven round the simulated street, smeared by its motion as a real one is."""
+
+import cv2
+import numpy as np
+
+from radar_despeckle.navtech.simulator.receiver import (
+    BIN_SIZE,
+    BINS,
+    GLINT_OVERSAMPLING,
+    SPOKES,
+    Echoes,
+    Receiver,
+    deposit,
+    from_decibels,
+)
+from radar_despeckle.navtech.simulator.street import LENGTH, RADIUS, Scatterers, build_street
+
+PERIOD = 0.25
+
+
+class Drive:
+    """Scan `index` is stamped `index * PERIOD` seconds in, at the middle of its turn."""
+
+    def __init__(self, speed: float = 50 / 3.6, seed: int = 0) -> None:
+        self.speed, self.yaw_rate = speed, speed / RADIUS
+        self.street = build_street(np.random.default_rng(seed))
+        self._seed = seed
+
+    def pose(self, seconds: float) -> tuple[float, float, float]:
+        """Metres east and north of the ring's centre, and yaw from east."""
+        yaw = self.yaw_rate * seconds
+        return RADIUS * np.sin(yaw), -RADIUS * np.cos(yaw), yaw
+
+    def seen_from_vehicle(
+        self, things: Scatterers, seconds: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Metres ahead of and left of the radar."""
+        angle = (things.along + (things.speed - self.speed) * seconds) / RADIUS
+        radius = RADIUS - things.across
+        return radius * np.sin(angle), RADIUS - radius * np.cos(angle)
+
+    def scan(self, index: int) -> np.ndarray:
+        """A uint8 scan in RADIATE's layout."""
+        rng = np.random.default_rng([self._seed, index])
+        return Receiver().measure(self._echoes(index * PERIOD), rng).round().astype(np.uint8)
+
+    def _echoes(self, stamp: float) -> Echoes:
+        ahead = self.street.along + (self.street.speed - self.speed) * stamp
+        in_reach = abs((ahead + LENGTH / 2) % LENGTH - LENGTH / 2) < 1.3 * BINS * BIN_SIZE
+        things = Scatterers(*(field[in_reach] for field in self.street))
+        bearings = np.full(len(things.along), 0.5)
+        for _ in range(3):  # where the beam meets a thing depends on when it gets there
+            x, y = self.seen_from_vehicle(things, stamp + (bearings - 0.5) * PERIOD)
+            bearings = np.arctan2(-y, x) / (2 * np.pi) % 1
+        ranges = np.hypot(x, y)
+        power = from_decibels(things.decibels - 0.06 * ranges)
+        rough = deposit(ranges, bearings, power * ~things.steady, 1)
+        glint = deposit(ranges, bearings, power * things.steady, GLINT_OVERSAMPLING)
+        # Each solid cell shades what lies behind it.
+        solid = cv2.blur(np.minimum(rough / 100, 1), (3, 1))
+        light = from_decibels(-np.minimum(0.9 * (solid.cumsum(0) - solid), 12))
+        leakage = from_decibels(22 - 2.5 * np.arange(BINS).clip(0, 40))[:, None]
+        fine = SPOKES * GLINT_OVERSAMPLING, BINS * GLINT_OVERSAMPLING
+        return Echoes(glint * cv2.resize(light, fine), rough * light + leakage)

@@ -1,0 +1,1 @@
+"""What is done to a scan. `pipelines.scan` calls these in order."""

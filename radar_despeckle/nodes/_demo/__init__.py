@@ -1,0 +1,1 @@
+"""The demo, which runs the real nodes and watches their topics."""

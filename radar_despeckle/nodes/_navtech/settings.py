@@ -1,0 +1,82 @@
+"""The parameters of the scanning-radar nodes. Reading them needs neither ROS nor torch."""
+
+from pydantic import Field
+
+from radar_despeckle import topics
+from radar_despeckle.navtech.geometry.twist_history import MountSettings
+from radar_despeckle.navtech.settings import SensorSettings
+from radar_despeckle.navtech.stages.detector import DetectorSettings
+from radar_despeckle.navtech.stages.network_settings import (
+    DespecklerSettings,
+    EdgeMapperSettings,
+    NetworkSettings,
+)
+from radar_despeckle.navtech.stages.polar_to_cartesian import CartesianSettings
+from radar_despeckle.settings import Settings
+
+
+class StreamSettings(Settings):
+    scan_topic: str = Field(default=topics.POLAR, description="The raw polar scans.")
+    motion_topic: str = Field(
+        default="", description="Odometry or a twist, for motion compensation. Empty is off."
+    )
+    queue_size: int = Field(
+        default=1,
+        ge=1,
+        le=1000,
+        description="Scans that may wait; beyond it the oldest is dropped.",
+    )
+    stale_after: float = Field(
+        default=2.0, gt=0, description="Seconds of silence that turn the diagnostic stale."
+    )
+    threads: int = Field(
+        default=1, ge=1, le=256, description="CPU threads, for all the nodes in a process."
+    )
+
+
+class ScanNodeSettings(StreamSettings, MountSettings, SensorSettings):
+    pass
+
+
+class ConverterNodeSettings(ScanNodeSettings, CartesianSettings):
+    pass
+
+
+class DespecklerNodeSettings(ConverterNodeSettings, DespecklerSettings):
+    pass
+
+
+class EdgeMapperNodeSettings(ConverterNodeSettings, EdgeMapperSettings):
+    pass
+
+
+class DetectorNodeSettings(ScanNodeSettings, DetectorSettings):
+    pass
+
+
+class PlayerSettings(Settings):
+    source: str = Field(
+        default="simulator",
+        description="A data set, folder of scans, GPR survey or bag; simulator or gpr_simulator.",
+    )
+    rate: float = Field(
+        default=1.0, ge=0.01, le=100, description="Speed, as a multiple of real time."
+    )
+    loop: bool = Field(default=False, description="Start again at the end.")
+    scan_topic: str = Field(
+        default=topics.POLAR, description="Where to publish scans; also picks among a bag's images."
+    )
+    fix_topic: str = Field(default=topics.FIX, description="Where to publish GNSS fixes.")
+    simulate_gpr: bool = Field(default=False, description="The simulator's vehicle has a GPR too.")
+    publish_clock: bool = Field(default=True, description="Publish the recording's time on /clock.")
+    wait_for_nodes: int = Field(
+        default=1, ge=0, description="Start once this many nodes take the scans, or after 30 s."
+    )
+
+
+# Set once for all nodes, under /**, so a node that has no use for one does not complain.
+SHARED_PARAMETERS = {
+    *ConverterNodeSettings.model_fields,
+    *NetworkSettings.model_fields,
+    "fix_topic",
+}

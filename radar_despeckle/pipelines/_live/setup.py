@@ -1,0 +1,90 @@
+"""Whether a live mosaic's settings describe a radar, and fit the mosaic that they continue."""
+
+import numpy as np
+
+from radar_despeckle.errors import RadarError
+from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.median_filter.policy import load_table
+from radar_despeckle.gpr.positioning.gnss import parse_crs
+from radar_despeckle.gpr.settings import GEOMETRY, LiveSettings
+from radar_despeckle.pipelines.mosaic import Mosaic
+
+_RADAR = (*GEOMETRY, "channel_spacing")  # which can describe the same one in several ways
+
+
+def check_settings(settings: LiveSettings) -> None:
+    """Refuse at once what the first scans and fixes would show to be unusable."""
+    for name in ("channels", "sample_interval"):
+        if not getattr(settings, name):
+            raise RadarError(f"{name} must be set: the scans do not say it")
+    described_radar(settings, 256).banks()
+    if settings.median_filter:
+        load_table(settings.median_policy)
+    if settings.crs:
+        parse_crs(settings.crs)
+
+
+def described_radar(settings: LiveSettings, samples: int) -> Radar:
+    offsets = np.zeros((settings.channels, 2))
+    for axis, name in enumerate(("channel_right", "channel_forward")):
+        if words := getattr(settings, name).split():
+            try:
+                offsets[:, axis] = np.array(words, float).reshape(settings.channels)
+            except ValueError:
+                offsets[:, axis] = np.nan
+            if not np.isfinite(offsets).all():
+                raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
+    shape = np.zeros((0, settings.channels, samples))
+    line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
+    return Radar.of(line, settings)
+
+
+def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
+    """Every setting must be as it was, or the old and the new part would not match."""
+    if not mosaic.begun:
+        return
+    layout, ground = mosaic.layout, mosaic.layout.ground
+    if not layout.crs:
+        raise RadarError(f"{mosaic.folder} is in local coordinates, so GNSS cannot continue it")
+    saved = layout.saved(LiveSettings)
+    chosen = {  # which the settings may leave open
+        "crs": layout.crs,
+        "cell_size": layout.cell,
+        "permittivity": ground.permittivity,
+        "frequency": ground.frequency,
+        "max_depth": ground.max_depth,
+    }
+    before, now = saved.model_dump() | chosen, settings.only(LiveSettings)
+    now |= {name: now[name] or value for name, value in chosen.items()}
+    by_meaning = (*_RADAR, "median_policy")
+    changed = [name for name in now if now[name] != before[name] and name not in by_meaning]
+    if not changed and not _same_policy(mosaic, saved, settings):
+        raise RadarError(
+            f"{mosaic.folder} was begun with median_policy = {saved.median_policy!r}, and "
+            f"{settings.median_policy!r} now holds another; give that one, or choose another output"
+        )
+    # Version 1 did not store what a survey's headers said.
+    if not changed and saved.channels and not _same_radar(saved, settings):
+        changed = [name for name in _RADAR if now[name] != before[name]]
+    if changed:
+        differences = "; ".join(f"{name} = {before[name]!r}, not {now[name]!r}" for name in changed)
+        raise RadarError(
+            f"{mosaic.folder} was begun with {differences}; set that, or choose another output"
+        )
+
+
+def _same_policy(mosaic: Mosaic, saved: LiveSettings, settings: LiveSettings) -> bool:
+    """By its content, under any name. A mosaic keeps the bundled one that it was begun with."""
+    if not (saved.median_policy or settings.median_policy) or mosaic.policy is None:
+        return True
+    return np.array_equal(mosaic.policy, load_table(settings.median_policy))
+
+
+def _same_radar(saved: LiveSettings, settings: LiveSettings) -> bool:
+    """To within a header's rounding."""
+    old, new = (
+        np.hstack([radar.sample_interval, radar.step or 0, radar.separation, *radar.offsets])
+        for radar in (described_radar(saved, 256), described_radar(settings, 256))
+    )
+    return old.shape == new.shape and np.allclose(old, new, rtol=1e-3, atol=1e-5)

@@ -1,0 +1,1 @@
+"""A recording to image files, a data set, a bag or a video."""

@@ -1,0 +1,35 @@
+"""A recording to a video of raw, despeckled and edges side by side."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from radar_despeckle.formats.atomic import claim_output
+from radar_despeckle.formats.navtech.recording import Frame
+from radar_despeckle.formats.pictures import side_by_side, write_video
+from radar_despeckle.pipelines.enhance.batch import Batch, progress
+from radar_despeckle.pipelines.enhance.enhancer import Products
+
+
+def enhance_to_video(batch: Batch) -> None:
+    with claim_output(batch.output, batch.recording.files()):
+        _enhance(batch)
+
+
+def _enhance(batch: Batch) -> None:
+    recording, journal = batch.recording, batch.journal("video", inside=False)
+    batch.check_unoccupied(journal, batch.output)
+    enhancer = batch.start(journal, edges=True)
+
+    def draw(frame: Frame) -> np.ndarray:
+        scan = Products(enhancer, frame, journal)
+        raw, despeckled, edges = map(scan.cartesian, (scan.raw, scan.despeckled, scan.edges()))
+        return side_by_side(raw, despeckled, edges, enhancer.sensor.unpack(scan.raw).full_scale)
+
+    def pictures() -> Iterator[np.ndarray]:
+        for frame, picture in batch.map(draw, progress(recording)):
+            with recording.skipping_failure(frame.name):
+                yield picture.result()
+
+    write_video(batch.output, pictures(), 1 / batch.settings.scan_period, journal.folder)
+    batch.finish(journal, keep_after_failures=False)

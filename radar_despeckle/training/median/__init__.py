@@ -1,0 +1,1 @@
+"""Training the GPR median filter's policy."""
