@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from timing import median_seconds, print_header, print_row, whole_scan
 
-from radar_despeckle.navtech.simulator.drive import Drive
+from radar_despeckle.navtech.simulator.drive import StreetDrive
 from radar_despeckle.networks.runtime import make_runtime
 from radar_despeckle.training.networks.recipe import load_recipe
 from radar_despeckle.training.networks.untrained import starting_network
@@ -16,7 +16,7 @@ from radar_despeckle.training.networks.untrained import starting_network
 def main(device="cuda"):
     network = starting_network(load_recipe("spnet-paper"), seed=0).eval()
     plain = copy.deepcopy(network).to(device)
-    image, scan = np.random.default_rng(0).random((256, 256), np.float32), Drive().scan(0)
+    image, scan = np.random.default_rng(0).random((256, 256), np.float32), StreetDrive().scan(0)
     print_header("Work", "`fuse_kernels`", "ms", "Eager fp32, ms", "Times as fast")
     for fused in (False, True):
         tuned = make_runtime(network, network, torch.device(device), reduced=True, fused=fused)

@@ -30,7 +30,7 @@ def allowed(field: FieldInfo) -> str:
 
 
 def table(classes: str) -> str:
-    fields, *others = (pkgutil.resolve_name(name).model_fields for name in classes.split(" - "))
+    fields, *others = (pkgutil.resolve_name(name).parameters() for name in classes.split(" - "))
     rows = [
         f"| `{name}` | `{json.dumps(field.default)}` | {allowed(field)} | {field.description} |\n"
         for name, field in fields.items()

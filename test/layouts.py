@@ -8,7 +8,7 @@ import numpy as np
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from radar_despeckle.navtech.simulator.drive import Drive
+from radar_despeckle.navtech.simulator.drive import StreetDrive
 
 REFLECTOR = 31.0, -18.0  # metres forward and left
 TIMES = {
@@ -34,7 +34,7 @@ SETTINGS = {
 
 @cache
 def simulated_scan(index=0):
-    scan = Drive().scan(index)
+    scan = StreetDrive().scan(index)
     scan.flags.writeable = False
     return scan
 

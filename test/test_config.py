@@ -26,7 +26,7 @@ NODES = {
 def test_pipeline_yaml_holds_every_parameter_at_its_default(node):
     shared = PARAMETERS["/**"]["ros__parameters"]
     own = PARAMETERS.get(f"/**/{node}", {}).get("ros__parameters", {})
-    defaults = NODES[node]().model_dump()
+    defaults = NODES[node]().values()
     assert set(shared) == settings.SHARED_PARAMETERS
     assert {name: value for name, value in shared.items() if name in defaults} | own == defaults
 

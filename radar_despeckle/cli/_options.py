@@ -21,7 +21,7 @@ def settings_options(group: type[Settings], without: Collection[str] = ()) -> Ca
     """One option for each of `group`'s settings, passed to the command by the setting's name."""
 
     def decorate(command: F) -> F:
-        for name, field in reversed(group.model_fields.items()):
+        for name, field in reversed(group.parameters().items()):
             if name in without:
                 continue
             flag = name.replace("_", "-")

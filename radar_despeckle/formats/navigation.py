@@ -8,7 +8,7 @@ from radar_despeckle.navtech.geometry.motion import Twist
 GRAVITY = 9.80665
 
 
-class Fix(NamedTuple):
+class NavSatFix(NamedTuple):
     stamp: int
     position: Sequence[float]  # latitude and longitude in degrees, altitude in metres
     covariance: Sequence[float] | None = None  # 3 x 3, east, north and up

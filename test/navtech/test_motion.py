@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from radar_despeckle import Detector, PolarToCartesian, RadarError
 from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.geometry.twist_history import MountSettings, TwistHistory
-from radar_despeckle.navtech.simulator.drive import PERIOD, Drive
+from radar_despeckle.navtech.simulator.drive import PERIOD, StreetDrive
 from radar_despeckle.navtech.simulator.street import Scatterers
 
 CELL = 0.173611
@@ -14,7 +14,7 @@ CELL = 0.173611
 @pytest.fixture(scope="module")
 def lamp_posts():
     """A scan of the street's lamp posts at 50 km/h, where they are at its stamp, and the twist."""
-    drive = Drive()
+    drive = StreetDrive()
     posts = np.isin(drive.street.across, (-5.5, 9.0))
     drive.street = Scatterers(*(field[posts] for field in drive.street))
     truth = np.column_stack(drive.seen_from_vehicle(drive.street, 8 * PERIOD))

@@ -18,7 +18,7 @@ from radar_despeckle.formats.bags.message_fields import (
     image_fields,
     time_fields,
 )
-from radar_despeckle.formats.navigation import Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
 
 IMAGE, STRING = "sensor_msgs/msg/Image", "std_msgs/msg/String"
 # Humble's sqlite3 bags do not hold the definitions of their types.
@@ -74,7 +74,7 @@ class Codec:
         kind = "sensor_msgs/msg/PointCloud2"
         return self._stamped(topic, kind, stamp, frame_id, fields=layout, data=data, **fields)
 
-    def fix(self, fix: Fix) -> Message:
+    def fix(self, fix: NavSatFix) -> Message:
         latitude, longitude, altitude = fix.position
         covariance = np.zeros(9) if fix.covariance is None else np.array(fix.covariance, float)
         diagonal = np.count_nonzero(covariance) == np.count_nonzero(covariance[::4])

@@ -14,7 +14,7 @@ from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
 from radar_despeckle.formats.gpr import is_survey, list_lines, read_line
-from radar_despeckle.formats.navigation import Fix
+from radar_despeckle.formats.navigation import NavSatFix
 from radar_despeckle.formats.navtech.recording import Recording
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.imaging.antennas import geometry_of
@@ -62,7 +62,7 @@ class GprSurvey:
     def topics(self, codec: Codec) -> set[Topic]:
         kinds = {Topic(f"/{topics.GPR_SCAN}", IMAGE), _GEOMETRY}
         if any(line.fixes is not None for line in self.lines):
-            kinds.add(codec.fix(Fix(0, (0, 0, 0))).topic)
+            kinds.add(codec.fix(NavSatFix(0, (0, 0, 0))).topic)
         return kinds
 
     def messages(self, codec: Codec) -> Iterator[tuple[Message, int]]:
@@ -136,4 +136,7 @@ def _fix_messages(line: Line, stamps: np.ndarray, codec: Codec) -> Iterator[tupl
         stamps.tolist(), positions, accuracy_of(fixes), strict=True
     ):
         covariance = None if math.isnan(accuracy) else np.diag([1, 1, 4]).ravel() * accuracy**2
-        yield codec.fix(Fix(stamp, position, None if covariance is None else list(covariance))), 0
+        yield (
+            codec.fix(NavSatFix(stamp, position, None if covariance is None else list(covariance))),
+            0,
+        )

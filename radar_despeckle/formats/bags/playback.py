@@ -15,7 +15,7 @@ from radar_despeckle.formats.bags.stream import (
     side_topics,
     within_radar_span,
 )
-from radar_despeckle.formats.navigation import Fix
+from radar_despeckle.formats.navigation import NavSatFix
 from radar_despeckle.formats.navtech.recording import Recording, stamp_of
 from radar_despeckle.formats.navtech.simulated_drive import SimulatedDrive
 from radar_despeckle.formats.navtech.sources import open_recording
@@ -69,7 +69,7 @@ def _scans_as_images(entries: Iterator[Entry], recording: Recording, codec: Code
 class _SurveyVehicle(SimulatedDrive):
     """The simulated drive, with RTK and an array over a simulated road."""
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         return (fix._replace(covariance=_RTK_COVARIANCE) for fix in super().fixes())
 
     def playback(self, codec: Codec) -> Playback:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.navigation import Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
 from radar_despeckle.topics import RADAR_FRAME
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Recording(ABC):
         """What, beside the path, decides which data this is."""
         return {}
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         return iter(())
 
     def imu(self) -> Iterator[Imu]:

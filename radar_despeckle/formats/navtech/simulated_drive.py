@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from radar_despeckle.formats.navigation import GRAVITY, Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import GRAVITY, Imu, NavSatFix, Velocity
 from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.simulator.drive import PERIOD, Drive
+from radar_despeckle.navtech.simulator.drive import PERIOD, StreetDrive
 
 NAME = "simulator"
 _START = 1_700_000_000 * 10**9
@@ -21,7 +21,7 @@ class SimulatedDrive(Recording):
 
     def __init__(self, scans: int = 240) -> None:
         super().__init__(Path(NAME))
-        self._scans, self._drive = scans, Drive()
+        self._scans, self._drive = scans, StreetDrive()
 
     def __len__(self) -> int:
         return self._scans
@@ -34,10 +34,10 @@ class SimulatedDrive(Recording):
             stamp = _START + round(index * PERIOD * 1e9)
             yield Frame(f"{index + 1:06}.png", stamp, partial(self._drive.scan, index))
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         for stamp, (east, north, _) in self._poses():
             longitude = _LONGITUDE + east / (_METRES_A_DEGREE * math.cos(math.radians(_LATITUDE)))
-            yield Fix(stamp, (_LATITUDE + north / _METRES_A_DEGREE, longitude, 0.0))
+            yield NavSatFix(stamp, (_LATITUDE + north / _METRES_A_DEGREE, longitude, 0.0))
 
     def imu(self) -> Iterator[Imu]:
         turning = self._drive.yaw_rate

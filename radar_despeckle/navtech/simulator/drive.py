@@ -18,7 +18,7 @@ from radar_despeckle.navtech.simulator.street import LENGTH, RADIUS, Scatterers,
 PERIOD = 0.25
 
 
-class Drive:
+class StreetDrive:
     """Scan `index` is stamped `index * PERIOD` seconds in, at the middle of its turn."""
 
     def __init__(self, speed: float = 50 / 3.6, seed: int = 0) -> None:

@@ -28,7 +28,7 @@ class SettingsNode(Node, Generic[S]):
     ) -> None:
         self.cleanup = ExitStack()
         super().__init__(node_name, **kwargs)
-        for name, field in group.model_fields.items():
+        for name, field in group.parameters().items():
             # The settings check the type, since rclpy would refuse 4 for a double.
             descriptor = ParameterDescriptor(
                 description=field.description or "", read_only=name in fixed, dynamic_typing=True
@@ -36,7 +36,7 @@ class SettingsNode(Node, Generic[S]):
             self.declare_parameter(name, field.default, descriptor)
         self._name_unknown_parameters(group)
         try:
-            self.settings = group(**{n: self.get_parameter(n).value for n in group.model_fields})
+            self.settings = group(**{n: self.get_parameter(n).value for n in group.parameters()})
         except RadarError as error:
             raise RadarError(f"{self.get_name()}: {error}") from None
         self.add_on_set_parameters_callback(self._on_set_parameters)
@@ -53,9 +53,7 @@ class SettingsNode(Node, Generic[S]):
         super().destroy_node()
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {
-            p.name: p.value for p in parameters if p.name in type(self.settings).model_fields
-        }
+        changes = {p.name: p.value for p in parameters if p.name in self.settings.parameters()}
         try:
             settings = self.settings.changed(**changes)
             if settings != self.settings:
@@ -67,7 +65,7 @@ class SettingsNode(Node, Generic[S]):
         return SetParametersResult(successful=True)
 
     def _name_unknown_parameters(self, group: type[S]) -> None:
-        known = {*group.model_fields, *SHARED_PARAMETERS}
+        known = {*group.parameters(), *SHARED_PARAMETERS}
         for name in self._parameter_overrides:  # rclpy has no public view of the undeclared ones
             if name not in known and not name.startswith(_RCLPY_PARAMETERS):
                 hint = "".join(f"; did you mean '{m}'?" for m in get_close_matches(name, known, 1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from radar_despeckle.formats.navigation import Fix, Imu
+from radar_despeckle.formats.navigation import Imu, NavSatFix
 from radar_despeckle.formats.navtech.datasets._attitude import (
     euler_angles,
     quaternion,
@@ -28,7 +28,7 @@ class Boreas(Dataset):
         geometry = {"cartesian_size": 640, "cartesian_resolution": 0.2384, "min_range": 2.5}
         return {Path("radar/cart"): geometry} if (self.folder / "cart").is_dir() else {}
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         return table_records(self, self._solution(), _fix, "gpstime latitude longitude")
 
     def imu(self) -> Iterator[Imu]:
@@ -43,10 +43,10 @@ class Boreas(Dataset):
         return self.root / "applanix" / "gps_post_process.csv"
 
 
-def _fix(row: dict[str, str]) -> Fix:
+def _fix(row: dict[str, str]) -> NavSatFix:
     """The angles are in radians. The altitude is above a local plane, so it is left unknown."""
     position = *map(math.degrees, columns_of(row, "latitude longitude")), math.nan
-    return Fix(unix_stamp(row["gpstime"]), position)
+    return NavSatFix(unix_stamp(row["gpstime"]), position)
 
 
 def _imu(row: dict[str, str], roll: float = 0.0, pitch: float = 0.0) -> Imu:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from radar_despeckle.formats.navigation import Fix, Imu
+from radar_despeckle.formats.navigation import Imu, NavSatFix
 from radar_despeckle.formats.navtech.datasets._tables import columns_of, table_records
 from radar_despeckle.formats.navtech.image_folder import Dataset
 from radar_despeckle.formats.text import unix_stamp
@@ -38,7 +38,7 @@ class Mulran(Dataset):
             return cls(path, found.folder, found.root.parent)
         return found
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         return table_records(self, self._beside_radar("gps.csv"), _fix, _FIX_COLUMNS, header=False)
 
     def imu(self) -> Iterator[Imu]:
@@ -50,9 +50,9 @@ class Mulran(Dataset):
         return nested if nested.exists() else self.root / name
 
 
-def _fix(row: dict[str, str]) -> Fix:
+def _fix(row: dict[str, str]) -> NavSatFix:
     position = columns_of(row, "latitude longitude altitude")
-    return Fix(unix_stamp(row["time"]), position, columns_of(row, _COVARIANCE))
+    return NavSatFix(unix_stamp(row["time"]), position, columns_of(row, _COVARIANCE))
 
 
 def _imu(row: dict[str, str]) -> Imu:

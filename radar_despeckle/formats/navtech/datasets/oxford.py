@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from radar_despeckle.formats.navigation import Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
 from radar_despeckle.formats.navtech.datasets._attitude import quaternion
 from radar_despeckle.formats.navtech.datasets._tables import columns_of, table_records
 from radar_despeckle.formats.navtech.image_folder import Dataset
@@ -18,7 +18,7 @@ class Oxford(Dataset):
     SCAN_FOLDERS = ("radar",)
     MARKERS = ("radar.timestamps", "gt/radar_odometry.csv", "gps/gps.csv", "gps/ins.csv")
 
-    def fixes(self) -> Iterator[Fix]:
+    def fixes(self) -> Iterator[NavSatFix]:
         columns = "timestamp latitude longitude altitude"
         return table_records(self, self.root / "gps" / "gps.csv", _fix, columns)
 
@@ -31,8 +31,8 @@ class Oxford(Dataset):
         return table_records(self, self.root / "gt" / "radar_odometry.csv", _velocity, columns)
 
 
-def _fix(row: dict[str, str]) -> Fix:
-    fix = Fix(unix_stamp(row["timestamp"]), columns_of(row, "latitude longitude altitude"))
+def _fix(row: dict[str, str]) -> NavSatFix:
+    fix = NavSatFix(unix_stamp(row["timestamp"]), columns_of(row, "latitude longitude altitude"))
     if not all(is_number(row.get(name, "")) for name in _SIGMAS.split()):
         return fix
     east, north, up = (sigma**2 for sigma in columns_of(row, _SIGMAS))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.navigation import Fix, Imu, Velocity
+from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
 from radar_despeckle.formats.navtech.datasets._attitude import (
     euler_angles,
     quaternion,
@@ -80,8 +80,8 @@ class Radiate(Dataset):
         times = self.root / "Navtech_Polar.txt"
         return {Path("Navtech_Cartesian.txt"): times} if times.exists() else {}
 
-    def fixes(self) -> Iterator[Fix]:
-        return (Fix(stamp, values[:3], values[3:12]) for stamp, values in self._navigation())
+    def fixes(self) -> Iterator[NavSatFix]:
+        return (NavSatFix(stamp, values[:3], values[3:12]) for stamp, values in self._navigation())
 
     def imu(self) -> Iterator[Imu]:
         return (_imu(*record) for record in self._navigation())
