@@ -39,11 +39,11 @@ def main(training: Path, test: Path) -> None:
     images = read_clean_images(training)
     print_header("Recipe", "Change", "PSNR at 4 looks", "SSIM")
     for name, changes in CHANGES.items():
-        noise = SpeckleSettings(spread=load_recipe(name).correlated)
+        noise = SpeckleSettings(spread=load_recipe(name).examples.correlated)
         pairs = speckled_trial(test, noise).pairs[::4]
         for change in changes:
             trainer = Trainer(load_recipe(name, **change), RunSettings())
-            trainer.run(SpeckledImages(images, trainer.recipe))
+            trainer.run(SpeckledImages(images, trainer.recipe.examples))
             with tempfile.TemporaryDirectory() as folder:
                 trainer.save_model(Path(folder, "model"))
                 despeckle = Despeckler("image", Path(folder, "model"))

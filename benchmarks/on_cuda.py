@@ -14,7 +14,7 @@ from radar_despeckle.training.networks.untrained import starting_network
 
 
 def main(device="cuda"):
-    network = starting_network(load_recipe("spnet-paper"), seed=0).eval()
+    network = starting_network(load_recipe("spnet-paper").architecture, seed=0).eval()
     plain = copy.deepcopy(network).to(device)
     image, scan = np.random.default_rng(0).random((256, 256), np.float32), StreetDrive().scan(0)
     print_header("Work", "`fuse_kernels`", "ms", "Eager fp32, ms", "Times as fast")

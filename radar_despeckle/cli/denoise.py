@@ -12,7 +12,7 @@ from radar_despeckle.cli._options import (
 )
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.gpr.filter_settings import PolicySettings
+from radar_despeckle.gpr.settings import InspectionSettings
 
 
 @click.command("denoise")
@@ -25,7 +25,9 @@ from radar_despeckle.gpr.filter_settings import PolicySettings
     help="The value of pixels that were not measured, such as 0 in a mosaic's pictures. "
     "NaN and a GeoTIFF's own no-data value always count.",
 )
-@settings_options(PolicySettings)
+@settings_options(
+    InspectionSettings, without=set(InspectionSettings.parameters()) - {"median_policy"}
+)
 @overwrite_option
 def command(
     source: Path,

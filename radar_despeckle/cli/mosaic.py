@@ -30,7 +30,7 @@ def command(
 
     SURVEY is a folder of lines, or one line. Open OUTPUT/mosaic.vrt to see all the tiles.
     """
-    cutting = PictureSettings(**{name: values.pop(name) for name in PictureSettings.model_fields})
+    cutting = PictureSettings(**{name: values.pop(name) for name in PictureSettings.parameters()})
     settings = SurveySettings(**values)
     require_gpr_extra()
     from radar_despeckle.formats.gpr import list_lines, read_line

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from radar_despeckle.gpr.filter_settings import CrackSettings, PolicySettings
-from radar_despeckle.navtech.stages.network_settings import as_for_inference
+from radar_despeckle.gpr.settings import CrackSettings, InspectionSettings
+from radar_despeckle.navtech.stages.network_settings import NetworkSettings
 from radar_despeckle.settings import Settings
 
 
@@ -11,7 +11,7 @@ class ComparisonSettings(Settings):
     model: str = Field(
         default="", description="A bundled model's name or a path. Empty takes the usual one."
     )
-    device: str = as_for_inference("device")
+    device: str = NetworkSettings.field("device")
     filters: str = Field(
         default="all",
         description="Classical filters to compare with: all, none, or some of lee srad nlm bm3d.",
@@ -24,7 +24,8 @@ class ComparisonSettings(Settings):
     )
 
 
-class SpeckleSettings(ComparisonSettings):
+class SpeckleSettings(Settings):
+    comparison: ComparisonSettings = ComparisonSettings()
     looks: int = Field(default=4, ge=1, le=64, description="Looks of the speckle put on images.")
     spread: float = Field(
         default=0.0,
@@ -35,7 +36,9 @@ class SpeckleSettings(ComparisonSettings):
     eight_bit: bool = Field(default=False, description="Clip and round noisy images to 8 bits.")
 
 
-class GprEvaluationSettings(CrackSettings, PolicySettings):
+class GprEvaluationSettings(Settings):
+    median_policy: str = InspectionSettings.field("median_policy")
+    cracks: CrackSettings = CrackSettings()
     slices: int = Field(
         default=48, ge=1, le=500, description="Slices of 512 x 512 cells to measure PSNR on."
     )

@@ -37,7 +37,7 @@ def speckled_trial(images: Path, settings: SpeckleSettings) -> Trial:
     rng = np.random.default_rng(0)
     spread = (settings.spread, settings.spread) if settings.spread else None
     pairs = []
-    for clean in read_clean_images(images, settings.limit):
+    for clean in read_clean_images(images, settings.comparison.limit):
         if min(clean.shape) < SMALLEST_SIDE:
             raise RadarError(f"{images} has an image under {SMALLEST_SIDE} pixels a side")
         noisy = clean * speckle(clean.shape, settings.looks, rng, spread)

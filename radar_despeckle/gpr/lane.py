@@ -56,7 +56,7 @@ class Lane:
         if line_spacing is not None:
             footprint = min(max(1.01 * line_spacing, footprint / 2), 8 * footprint)
         self._line_spacing = settings.line_spacing or footprint
-        self._lever = complex(settings.lever_forward, -settings.lever_right)
+        self._lever = complex(settings.track.lever_forward, -settings.track.lever_right)
         self.track = Track(exact=jumps is None)
         self.tally = Tally()
         self._last_pose: np.void | None = None

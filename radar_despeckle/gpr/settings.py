@@ -1,11 +1,10 @@
-"""The settings of GPR imaging, positioning and mosaicking."""
+"""The settings of GPR imaging, positioning, filtering and mosaicking."""
 
 from typing import Literal
 
 from pydantic import Field, model_validator
 
 from radar_despeckle.gpr import limits
-from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.settings import Settings
 
 
@@ -137,7 +136,34 @@ class TrackSettings(Settings):
     )
 
 
-class MosaicSettings(InspectionSettings, TrackSettings, ImagingSettings):
+class CrackSettings(Settings):
+    min_crack_length: float = Field(
+        default=0.6, ge=0.3, le=100, description="Metres. Shorter cracks are not reported."
+    )
+    min_crack_confidence: float = Field(
+        default=0.5, ge=0, le=1, description="Cracks of less confidence are not reported."
+    )
+
+
+class InspectionSettings(Settings):
+    median_policy: str = Field(
+        default="", description="A policy file from `train median`. Empty takes the bundled one."
+    )
+    cracks: CrackSettings = CrackSettings()
+    median_filter: bool = Field(
+        default=True, description="Clean the slices with the learned adaptive median filter."
+    )
+    find_cracks: bool = Field(
+        default=True, description="List the transverse cracks in cracks.geojson."
+    )
+
+
+class MosaicSettings(Settings):
+    """What a mosaic from files and a live one share."""
+
+    imaging: ImagingSettings = ImagingSettings()
+    track: TrackSettings = TrackSettings()
+    inspection: InspectionSettings = InspectionSettings()
     slices: int = Field(default=16, ge=1, le=128, description="Depth slices, of equal thickness.")
     cell_size: float = Field(
         default=0.0,
@@ -154,7 +180,8 @@ class MosaicSettings(InspectionSettings, TrackSettings, ImagingSettings):
     )
 
 
-class SurveySettings(MosaicSettings):
+class SurveySettings(Settings):
+    mosaic: MosaicSettings = MosaicSettings()
     positions: Literal["auto", "gnss", "local"] = Field(
         default="auto",
         description="What places the lines. auto takes a table of coordinates if every line has "
@@ -178,9 +205,10 @@ GEOMETRY = (
 """The settings of a live mosaic that stand for a file's header."""
 
 
-class LiveSettings(MosaicSettings):
+class LiveSettings(Settings):
     """What a file's header would say has to be given here."""
 
+    mosaic: MosaicSettings = MosaicSettings()
     channels: int = Field(
         default=0,
         ge=0,

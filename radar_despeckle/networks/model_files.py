@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.networks.dggnet import DGGNet
 from radar_despeckle.networks.layers import Network
 from radar_despeckle.networks.spnet import SPNet
+from radar_despeckle.networks.tensor_files import open_tensors
 
 FORMAT_VERSION = 1
 _WEIGHTLESS_BLOCKS = 32  # cascades, which an ablation may leave empty
@@ -40,21 +40,13 @@ def load_model(model: str) -> Network:
     path = BUNDLED / f"{model}.safetensors" if model in bundled else Path(model).expanduser()
     if not path.is_file():
         raise RadarError(f"model '{model}' is neither a file nor one of {', '.join(bundled)}")
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            # Copied, since a tensor that maps the file would crash us when the file is rewritten.
-            names = file.keys()
-            weights = {name: file.get_tensor(name).to(torch.float32, copy=True) for name in names}
-    except (SafetensorError, OSError) as error:
-        raise RadarError(f"model {path} is not a readable safetensors file: {error}") from None
-    if "format_version" not in metadata or metadata.get("network") not in NETWORKS:
+    with open_tensors(path, "pt", "model", FORMAT_VERSION) as file:
+        metadata = file.metadata()
+        # Copied, since a tensor that maps the file would crash us when the file is rewritten.
+        names = file.keys()
+        weights = {name: file.get_tensor(name).to(torch.float32, copy=True) for name in names}
+    if metadata.get("network") not in NETWORKS:
         raise RadarError(f"model {path} does not say that it is an SP-Net or a DGGNet")
-    if metadata["format_version"] != str(FORMAT_VERSION):
-        raise RadarError(
-            f"model {path} has format version {metadata['format_version']}; "
-            f"this release reads version {FORMAT_VERSION}"
-        )
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise RadarError(f"model {path} holds NaN or infinite weights")
     try:

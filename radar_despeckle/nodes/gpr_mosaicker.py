@@ -35,7 +35,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
     """The executor only receives. One worker takes the messages in order, and saves as it goes."""
 
     def __init__(self, node_name: str = "gpr_mosaicker", **kwargs: Any) -> None:
-        fixed = set(MosaickerNodeSettings.model_fields) - _LIVE_PARAMETERS
+        fixed = set(MosaickerNodeSettings.parameters()) - _LIVE_PARAMETERS
         super().__init__(node_name, MosaickerNodeSettings, fixed, **kwargs)
         require_gpr_extra()
         from radar_despeckle.pipelines.live_mosaic import LiveMosaic
@@ -65,7 +65,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         self.cleanup.callback(self._stop)
         self._geometry: str | None = None
         self._newest_arrival = time.monotonic()  # of the scans that the worker has taken
-        if settings.channels or settings.sample_interval:
+        if settings.live.channels or settings.live.sample_interval:
             self._start(settings)
         else:
             latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -85,7 +85,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
             raise RadarError(f"{messages:,} messages were not mapped: {_NO_GEOMETRY}")
 
     def _start(self, settings: MosaickerNodeSettings) -> None:
-        self._live = self._open(Path(settings.output).expanduser(), settings)
+        self._live = self._open(Path(settings.output).expanduser(), settings.live)
         self._folder = self._live.mosaic.folder.absolute()
         verb = "continuing" if self._live.mosaic.begun else "beginning"
         self.get_logger().info(f"{verb} {self._folder}")

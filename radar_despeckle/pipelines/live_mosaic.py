@@ -56,8 +56,9 @@ class LiveMosaic:
     def __init__(self, folder: Path, settings: LiveSettings) -> None:
         check_settings(settings)
         self._output, self._settings = folder, settings
+        self._imaging, self._track = settings.mosaic.imaging, settings.mosaic.track
         self._open(folder)
-        self._gate = AccuracyGate(settings.max_position_error)
+        self._gate = AccuracyGate(self._track.max_position_error)
         self._projection: Projection | None = None
         self._start = 0j
         self._lane: Lane | None = None
@@ -88,7 +89,7 @@ class LiveMosaic:
             self._report.rejected_fixes["out of order"] += 1
         else:
             place = latitude, (longitude + 180) % 360 - 180
-            self._take_fix(_StampedFix(time - self._settings.gnss_latency, place, accuracy))
+            self._take_fix(_StampedFix(time - self._track.gnss_latency, place, accuracy))
 
     def add_scans(self, time: float, rows: np.ndarray) -> None:
         """Whole scans of one row for each channel, the last of them taken at `time`."""
@@ -120,7 +121,7 @@ class LiveMosaic:
         """
         if not self._changed:
             return False
-        judging = not self._settings.permittivity and self._settings.scan_spacing
+        judging = not self._imaging.permittivity and self._imaging.scan_spacing
         self._advance(start=everything or not judging)
         ending = self._ending = self._lane.fork() if self._lane else None
         news = self._store(ending.finish() if ending else [])
@@ -244,11 +245,11 @@ class LiveMosaic:
         self._store([])
         self._move_to(site_folder(self._output, self.mosaic, settings, place))
         begun = self.mosaic.begun
-        self._projection = Projection(self.mosaic.layout.crs if begun else settings.crs, *place)
+        self._projection = Projection(self.mosaic.layout.crs if begun else self._track.crs, *place)
         self._start = complex(self._projection(*place))
         self._focus = self._focus if begun and self._focus else self._calibrate()
-        jumps = JumpFilter(settings.max_jump, settings.max_missed_fixes)
-        self._lane = Lane(self._focus, settings, jumps)
+        jumps = JumpFilter(self._track.max_jump, self._track.max_missed_fixes)
+        self._lane = Lane(self._focus, settings.mosaic, jumps)
 
     def _move_to(self, folder: Path) -> None:
         left, report = self.mosaic, self._report
@@ -293,12 +294,12 @@ class LiveMosaic:
 
     def _calibrate(self) -> Focus:
         first = np.concatenate([traces for _, traces in islice(self._scans, STRETCH)])[:STRETCH]
-        settings, radar = self._settings, self._radar
+        imaging, radar, slices = self._imaging, self._radar, self._settings.mosaic.slices
         try:
             if self.mosaic.begun:
-                return Focus(radar, self.mosaic.layout.ground, settings, first)
-            ground = choose_ground(radar, settings, first, [first], slices=settings.slices)
-            return Focus(radar, ground, settings, first)
+                return Focus(radar, self.mosaic.layout.ground, imaging, first)
+            ground = choose_ground(radar, imaging, first, [first], slices=slices)
+            return Focus(radar, ground, imaging, first)
         except RadarError:
             while self._scans:
                 self._drop_oldest_scans()
@@ -309,7 +310,7 @@ class LiveMosaic:
         if not (self._unsaved or provisional):
             return False
         if not self.mosaic.begun and self._projection and self._focus:
-            settings = self._settings.only(LiveSettings)
+            settings = self._settings.values()
             self.mosaic.begin(Layout.plan(self._projection.crs, self._focus, self._start, settings))
         self.mosaic.add(self._unsaved, provisional)
         self.position = complex((provisional or self._unsaved)[-1].position[-1])

@@ -30,11 +30,11 @@ from radar_despeckle.formats.maps.swath_store import VERSION, SwathStore, Tile
 from radar_despeckle.formats.maps.vrt import write_vrt
 from radar_despeckle.gpr.cracks.finder import Crack
 from radar_despeckle.gpr.cracks.ridges import point_type
-from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.mapping.grey_levels import white_levels
 from radar_despeckle.gpr.mapping.inspection import Inspection
 from radar_despeckle.gpr.mapping.report import Report, describe_ground
 from radar_despeckle.gpr.median_filter.policy import load_table, table_from_text, table_to_text
+from radar_despeckle.gpr.settings import InspectionSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
 
 _DRAWING_THREADS, _TILES_A_STEP = 2, 6
@@ -195,7 +195,7 @@ class Mosaic:
 
     def _too_narrow(self) -> str:
         """Why no crack would fit across what was measured, as under one line; else empty."""
-        least, cells = self.layout.saved(InspectionSettings).min_crack_length, 64
+        least, cells = self.layout.saved(InspectionSettings).cracks.min_crack_length, 64
         for swath in self.store.every(at_most=32):
             middle = len(swath.position) // 2
             centre, heading = swath.position[middle - 1 : middle + 1].mean(), swath.heading[middle]

@@ -74,4 +74,4 @@ def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Sec
         np.maximum(image, 0, out=image)
     along = ((np.arange(shape[2]) + 0.5) / finer - 0.5) * radar.step
     channels = [radar.first_channel + number + 1 for number in range(shape[0])]
-    return Section(image, along, radar.step / finer, ground, channels, settings.model_dump())
+    return Section(image, along, radar.step / finer, ground, channels, settings.values())

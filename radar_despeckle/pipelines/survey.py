@@ -33,26 +33,27 @@ def build_mosaic(
     """Place and focus every line into a new mosaic, ready to `render` or to `write_mosaic`."""
     if mosaic.begun:  # whose depths and grid these lines and settings need not fit
         raise RadarError(f"{mosaic.folder} already holds a mosaic; choose another folder")
-    radars = [Radar.of(line, settings) for line in lines]
+    imaging, track = settings.mosaic.imaging, settings.mosaic.track
+    radars = [Radar.of(line, imaging) for line in lines]
     placement = place(lines, settings)
     report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)
     report.notes += _check_routes(lines, radars, placement)
     start = next((route.position[0] for route in placement.routes if len(route.scan)), 0j)
-    ground = ground_of_lines(lines, settings, settings.slices)
-    measured_spacing = None if settings.line_spacing else placement.line_spacing()
+    ground = ground_of_lines(lines, imaging, settings.mosaic.slices)
+    measured_spacing = None if settings.mosaic.line_spacing else placement.line_spacing()
 
     focus = None
     with _progress(progress, sum(line.scans for line in lines), "scan") as bar:
         for line, radar, route in zip(lines, radars, placement.routes, strict=True):
             if focus is None or focus.radar != radar:
-                focus = Focus(radar, ground, settings, scans_of(line, radar, 0, _CHUNK))
+                focus = Focus(radar, ground, imaging, scans_of(line, radar, 0, _CHUNK))
             if not mosaic.begun:
-                layout = Layout.plan(placement.crs, focus, start, settings.model_dump())
+                layout = Layout.plan(placement.crs, focus, start, settings.values())
                 mosaic.begin(replace(layout, geometry=geometry_of(line)))
-            jumps = JumpFilter(
-                settings.max_jump, settings.max_missed_fixes, route.period, radar.step
+            jumps = JumpFilter(track.max_jump, track.max_missed_fixes, route.period, radar.step)
+            lane = Lane(
+                focus, settings.mosaic, jumps if placement.by_gnss else None, measured_spacing
             )
-            lane = Lane(focus, settings, jumps if placement.by_gnss else None, measured_spacing)
             for swaths, scans in _drive(lane, line, radar, route):
                 mosaic.add(swaths)
                 bar.update(scans)
@@ -77,7 +78,7 @@ def write_mosaic(mosaic: Mosaic, report: Report, progress: bool = False) -> list
 def temporary_mosaic(lines: Sequence[Line], **settings: Any) -> Iterator[Mosaic]:
     """A mosaic to `render` slices from, which leaves no file behind."""
     with tempfile.TemporaryDirectory() as folder, Mosaic(Path(folder), create=True) as mosaic:
-        build_mosaic(lines, mosaic, SurveySettings(**settings))
+        build_mosaic(lines, mosaic, SurveySettings.of(**settings))
         yield mosaic
 
 

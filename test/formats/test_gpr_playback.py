@@ -38,7 +38,8 @@ def test_lines_of_different_radars_cannot_share_a_topic():
 def test_published_geometry_fills_in_only_what_was_left_unset():
     text = '{"channels": 2, "scan_spacing": 0.025, "output": "elsewhere"}'
     settings = MosaickerNodeSettings(scan_spacing=0.03).with_geometry(text)
-    assert (settings.channels, settings.scan_spacing, settings.output) == (2, 0.03, "gpr_mosaic")
+    values = settings.values()
+    assert (values["channels"], values["scan_spacing"], values["output"]) == (2, 0.03, "gpr_mosaic")
     with pytest.raises(RadarError, match="JSON"):
         settings.with_geometry("22 channels")
 

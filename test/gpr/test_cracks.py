@@ -12,10 +12,10 @@ from radar_despeckle.evaluation.gpr.roads import roads
 from radar_despeckle.formats.gpr.mala import write_mala
 from radar_despeckle.formats.maps.geojson import write_cracks
 from radar_despeckle.gpr.cracks.finder import Crack, CrackFinder
-from radar_despeckle.gpr.filter_settings import CrackSettings
 from radar_despeckle.gpr.imaging.imager import Ground
 from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.median_filter import LearnedMedian
+from radar_despeckle.gpr.settings import CrackSettings
 from radar_despeckle.gpr.simulator import Array, Layer, Road, Target, survey
 from radar_despeckle.gpr.swath import Swath, Window
 from radar_despeckle.pipelines.survey import temporary_mosaic, write_mosaic

@@ -10,12 +10,10 @@ from gpr_surveys import LIVE, events, feed, misses, road_with_points
 from pydantic import create_model
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.filter_settings import InspectionSettings
 from radar_despeckle.gpr.median_filter import policy as median_policy
-from radar_despeckle.gpr.settings import LiveSettings, SurveySettings
+from radar_despeckle.gpr.settings import InspectionSettings, LiveSettings, SurveySettings
 from radar_despeckle.gpr.simulator import Drive, Road, Target, record
 from radar_despeckle.gpr.swath import Window
-from radar_despeckle.pipelines import live_mosaic
 from radar_despeckle.pipelines import mosaic as mosaics
 from radar_despeckle.pipelines._live import setup as live_setup
 from radar_despeckle.pipelines.live_mosaic import LiveMosaic
@@ -122,9 +120,9 @@ def other_policy(path):
     return str(path)
 
 
-@pytest.mark.parametrize("name", LiveSettings.model_fields)
+@pytest.mark.parametrize("name", LiveSettings.parameters())
 def test_every_setting_binds(begun, tmp_path, name):
-    value = getattr(LiveSettings(**COARSE), name)
+    value = LiveSettings(**COARSE).values()[name]
     changed = {
         "crs": {"crs": "EPSG:25832"},
         "median_policy": {"median_policy": other_policy(tmp_path / "policy")},
@@ -161,8 +159,7 @@ def test_a_setting_of_a_later_release_has_its_default_and_binds(begun, monkeypat
 
     later = with_new_setting(LiveSettings)
     monkeypatch.setattr(mosaics, "InspectionSettings", with_new_setting(InspectionSettings))
-    for module in (live_setup, live_mosaic):
-        monkeypatch.setattr(module, "LiveSettings", later)
+    monkeypatch.setattr(live_setup, "LiveSettings", later)
     with closing(LiveMosaic(begun, later(**COARSE))) as live:
         assert misses(live.mosaic, SHORT).max() < 0.03
     with pytest.raises(RadarError, match=r"sharpen = 0\.0, not 1\.0"):

@@ -80,7 +80,10 @@ def test_a_run_that_stops_and_resumes_ends_as_one_that_did_not(images, optimiser
 @pytest.mark.parametrize(("name", "optimiser"), [("spnet-small", "soap"), ("dggnet-small", "adam")])
 def test_resuming_between_two_of_soaps_bases_changes_no_bit(tmp_path, one_thread, name, optimiser):
     recipe = load_recipe(name, steps=BASIS_LIFETIME + 3, batch=1, patch=32, optimiser=optimiser)
-    source, checkpoint = SpeckledImages([blocks(0) / np.float32(255)], recipe), tmp_path / "saved"
+    source, checkpoint = (
+        SpeckledImages([blocks(0) / np.float32(255)], recipe.examples),
+        tmp_path / "saved",
+    )
     whole, resumed = (Trainer(recipe, RunSettings(device="cpu")) for _ in range(2))
     whole.run(source)
     while resumed.step < recipe.steps:  # the time runs out after each step
@@ -142,7 +145,7 @@ def test_simulated_scans_train_alike_with_and_without_the_cache(images):
         ("spnet-small out --images .", "holds no images"),
         ("spnet-small clean --images clean --overwrite", "is a folder"),
         ("spnet-small clean/0.png --images clean --overwrite", "part of the input"),
-        ("spnet-small out --images clean --resume", "cannot read the checkpoint"),
+        ("spnet-small out --images clean --resume", "checkpoint is not a readable"),
         ("spnet-small out --images clean --without gradient", "rcab, context, cbam"),
         ("spnet-small out --images clean --start-from dggnet-navtech", "is not a spnet"),
         ("spnet-small out --images clean --fewest-looks 30", "most_looks"),
@@ -181,7 +184,7 @@ def test_each_bundled_model_was_made_by_its_recipe(name):
 
 
 def test_the_papers_size_and_schedule():
-    network = starting_network(load_recipe("spnet-paper"), 0)
+    network = starting_network(load_recipe("spnet-paper").architecture, 0)
     assert sum(p.numel() for p in network.parameters()) == pytest.approx(3.359e6, rel=0.02)
     recipe = load_recipe("dggnet-paper")
     rates = [learning_rate(recipe, step) for step in (164, 330, 5665, 10999)]

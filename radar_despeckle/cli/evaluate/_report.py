@@ -30,7 +30,7 @@ picture_option = click.option(
 
 def scan_options(command: F) -> F:
     """The options that say how to read scans."""
-    layout = settings_options(SensorSettings, without=set(SensorSettings.model_fields) - _LAYOUT)
+    layout = settings_options(SensorSettings, without=set(SensorSettings.parameters()) - _LAYOUT)
     return sensor_option(scan_topic_option(layout(command)))
 
 
@@ -64,5 +64,5 @@ def trial_of(source: Path, settings: SpeckleSettings) -> "Trial":
     if source.exists():
         return speckled_trial(source, settings)
     if str(source) == "simulator":
-        return simulated_trial(settings)
+        return simulated_trial(settings.comparison)
     raise RadarError(f"{source} does not exist")

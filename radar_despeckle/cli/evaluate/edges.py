@@ -22,4 +22,9 @@ def command(source: Path, picture: Path | None, overwrite: bool, **values: Any) 
     from radar_despeckle.evaluation.edges import compare_edges
 
     settings = SpeckleSettings(**values)
-    report(lambda: compare_edges(trial_of(source, settings), settings), source, picture, overwrite)
+    report(
+        lambda: compare_edges(trial_of(source, settings), settings.comparison),
+        source,
+        picture,
+        overwrite,
+    )

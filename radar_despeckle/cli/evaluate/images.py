@@ -22,4 +22,9 @@ def command(source: Path, picture: Path | None, overwrite: bool, **values: Any) 
     from radar_despeckle.evaluation.images import compare_images
 
     settings = SpeckleSettings(**values)
-    report(lambda: compare_images(trial_of(source, settings), settings), source, picture, overwrite)
+    report(
+        lambda: compare_images(trial_of(source, settings), settings.comparison),
+        source,
+        picture,
+        overwrite,
+    )

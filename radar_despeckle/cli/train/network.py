@@ -36,10 +36,10 @@ def command(recipe_name: str, output: Path, **options: Any) -> None:
     An option that you give overrides the recipe, which overrides the defaults shown here.
     """
     origin = click.get_current_context().get_parameter_source
-    values = {name: options.pop(name) for name in Recipe.model_fields}
+    values = {name: options.pop(name) for name in Recipe.parameters()}
     given = {name: v for name, v in values.items() if origin(name) != ParameterSource.DEFAULT}
     recipe = load_recipe(recipe_name, **given)
-    settings = RunSettings(**{name: options.pop(name) for name in RunSettings.model_fields})
+    settings = RunSettings(**{name: options.pop(name) for name in RunSettings.parameters()})
 
     from radar_despeckle.training.networks.from_recipe import train_from_recipe
 

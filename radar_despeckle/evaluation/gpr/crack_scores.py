@@ -7,8 +7,8 @@ import numpy as np
 
 from radar_despeckle.evaluation.gpr.roads import surveyed
 from radar_despeckle.gpr.cracks.finder import Crack, CrackFinder
-from radar_despeckle.gpr.filter_settings import CrackSettings
 from radar_despeckle.gpr.median_filter import AdaptiveMedian
+from radar_despeckle.gpr.settings import CrackSettings
 from radar_despeckle.gpr.simulator import Road
 from radar_despeckle.gpr.simulator.noise import add_noise
 

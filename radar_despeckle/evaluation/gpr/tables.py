@@ -43,7 +43,7 @@ def tables(settings: GprEvaluationSettings) -> Iterator[str]:
         _window_rows(slices, learned, settings.seed),
     )
     test_roads = [with_shallow_pipes(road) for road in roads("test", settings.roads, 30.0)]
-    scores = crack_scores(_progress(test_roads), learned, settings, settings.seed)
+    scores = crack_scores(_progress(test_roads), learned, settings.cracks, settings.seed)
     pipes = sum(target.kind == "pipe" for road in test_roads for target in road.targets)
     yield _markdown(
         f"Cracks in {len(test_roads)} roads that also hold {pipes} pipes, with median errors",

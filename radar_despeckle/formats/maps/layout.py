@@ -56,7 +56,7 @@ class Layout:
         """
         header = {name: v for name, v in self.geometry.items() if not self.settings.get(name)}
         values = self.settings | header
-        return group(**{name: values[name] for name in group.model_fields if name in values})
+        return group(**{name: values[name] for name in group.parameters() if name in values})
 
     def window(self, tile: Tile) -> Window:
         side = TILE_CELLS * self.cell

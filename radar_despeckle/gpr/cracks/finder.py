@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse, spatial, special
 
 from radar_despeckle.gpr.cracks import ridges
-from radar_despeckle.gpr.filter_settings import CrackSettings
 from radar_despeckle.gpr.imaging.imager import Ground
+from radar_despeckle.gpr.settings import CrackSettings
 from radar_despeckle.gpr.swath import Swath, Window
 
 _GAP = 0.3  # metres across the road that a ridge may fade for

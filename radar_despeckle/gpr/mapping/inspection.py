@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from radar_despeckle.gpr.cracks.finder import CrackFinder
-from radar_despeckle.gpr.filter_settings import CrackSettings, InspectionSettings
 from radar_despeckle.gpr.imaging.imager import Ground
 from radar_despeckle.gpr.mapping.gridding import render
 from radar_despeckle.gpr.median_filter import LearnedMedian
+from radar_despeckle.gpr.settings import InspectionSettings
 from radar_despeckle.gpr.swath import Swath, Window
 
 
@@ -19,7 +19,7 @@ class Inspection:
         """`policy` is the median filter's table, or None for no filter."""
         self._slices = range(ground.slices)
         self._filter = None if policy is None else LearnedMedian(policy)
-        finder = CrackFinder(ground, cell, CrackSettings(**settings.only(CrackSettings)))
+        finder = CrackFinder(ground, cell, settings.cracks)
         self.finder = finder if settings.find_cracks else None
         self._searcher = None if finder.obstacle() else self.finder
         self.margin = max(

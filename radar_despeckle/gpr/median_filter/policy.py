@@ -10,12 +10,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.median_filter import pixel_states
 from radar_despeckle.gpr.median_filter.window_medians import WINDOWS
+from radar_despeckle.networks.tensor_files import open_tensors
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "weights" / "median.safetensors"
@@ -34,19 +34,11 @@ def policy_bytes(table: np.ndarray, weights: Mapping[str, np.ndarray], recipe: s
 def load_table(policy: Path | str = "") -> np.ndarray:
     """The window for each state. An empty path stands for the bundled policy."""
     path = Path(policy).expanduser() if policy else BUNDLED
-    try:
-        with safe_open(path, "np") as file:
-            metadata = file.metadata() or {}
-            table = file.get_tensor(_TABLE) if metadata.get("network") == _KIND else None
-    except (SafetensorError, OSError, TypeError) as error:
-        raise RadarError(f"policy {path} is not a readable safetensors file: {error}") from None
+    with open_tensors(path, "np", "policy", FORMAT_VERSION) as file:
+        metadata = file.metadata()
+        table = file.get_tensor(_TABLE) if metadata.get("network") == _KIND else None
     if table is None:
         raise RadarError(f"{path} is not a policy made by `radar-despeckle train median`")
-    if metadata.get("format_version") != str(FORMAT_VERSION):
-        raise RadarError(
-            f"policy {path} has format version {metadata.get('format_version')}; "
-            f"this release reads version {FORMAT_VERSION}"
-        )
     return _checked(table, pixel_states.SHAPE, f"policy {path}")
 
 

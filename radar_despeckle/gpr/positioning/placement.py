@@ -11,7 +11,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection, accuracy_of, parse_crs
 from radar_despeckle.gpr.positioning.jumps import Fix
-from radar_despeckle.gpr.settings import SurveySettings
+from radar_despeckle.gpr.settings import MosaicSettings, SurveySettings, TrackSettings
 
 _DENSEST = 0.25  # metres; closer GNSS fixes only cost time
 _PAUSE = 0.5  # metres moved during one scan that mean the radar was paused
@@ -77,6 +77,7 @@ class Placement:
 
 
 def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
+    crs = settings.mosaic.track.crs
     tables = sum(line.coordinates is not None and len(line.coordinates) > 1 for line in lines)
     any_gnss = any(line.fixes is not None and len(line.fixes) > 1 for line in lines)
     if settings.positions == "gnss" and not any_gnss:
@@ -84,22 +85,25 @@ def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
     if settings.positions == "gnss" or (
         settings.positions == "auto" and any_gnss and tables < len(lines)
     ):
-        return _by_gnss(lines, settings)
-    if settings.crs:
-        parse_crs(settings.crs)
+        return _by_gnss(lines, settings.mosaic.track)
+    if crs:
+        parse_crs(crs)
     if tables:
         routes, source = [_table_route(line) for line in lines], "local coordinates"
-    elif settings.crs:
-        raise RadarError(f"the lines have no positions, so they cannot be put in {settings.crs}")
+    elif crs:
+        raise RadarError(f"the lines have no positions, so they cannot be put in {crs}")
     else:
-        routes, source = _side_by_side(lines, settings), "the wheel alone, from east 0, north 0"
+        routes, source = (
+            _side_by_side(lines, settings.mosaic),
+            "the wheel alone, from east 0, north 0",
+        )
     if settings.zigzag == "yes" or settings.zigzag == "auto" and _zigzags(lines, routes):
         for odd in range(1, len(lines), 2):
             scan, position, *_ = routes[odd]
             routes[odd] = Route.through(lines[odd].scans - 1 - scan[::-1], position[::-1])
         source += ", every second line reversed"
         source += " as their GNSS shows" * (settings.zigzag == "auto")
-    return Placement(routes, source, settings.crs)
+    return Placement(routes, source, crs)
 
 
 def _table_route(line: Line) -> Route:
@@ -109,14 +113,14 @@ def _table_route(line: Line) -> Route:
     return Route.through(scan, (table.east + 1j * table.north)[first])
 
 
-def _side_by_side(lines: Sequence[Line], settings: SurveySettings) -> list[Route]:
+def _side_by_side(lines: Sequence[Line], settings: MosaicSettings) -> list[Route]:
     if len(lines) > 1 and not settings.line_spacing:
         raise RadarError(
             "the lines have no GNSS fixes or coordinates; give line_spacing to lay them out"
         )
     routes = []
     for index, line in enumerate(lines):
-        if not (step := settings.scan_spacing or line.step):
+        if not (step := settings.imaging.scan_spacing or line.step):
             raise RadarError(f"{line.name} has no positions and no wheel step; give scan_spacing")
         ends = np.array([0, line.scans - 1])
         routes.append(Route.through(ends, ends * step + 1j * index * settings.line_spacing))
@@ -136,7 +140,7 @@ def _zigzags(lines: Sequence[Line], routes: list[Route]) -> bool:
     return bool((agreement < 0).sum() > 4 * (agreement > 0).sum())
 
 
-def _by_gnss(lines: Sequence[Line], settings: SurveySettings) -> Placement:
+def _by_gnss(lines: Sequence[Line], settings: TrackSettings) -> Placement:
     logs = [line.fixes for line in lines if line.fixes is not None]
     latitude = np.median(np.concatenate([fixes.latitude for fixes in logs]))
     longitudes = np.sort(np.concatenate([fixes.longitude for fixes in logs]))
@@ -162,7 +166,7 @@ def _by_gnss(lines: Sequence[Line], settings: SurveySettings) -> Placement:
 
 
 def _gnss_route(
-    line: Line, scan: np.ndarray, position: np.ndarray, time: np.ndarray, settings: SurveySettings
+    line: Line, scan: np.ndarray, position: np.ndarray, time: np.ndarray, settings: TrackSettings
 ) -> Route:
     """One fix for each scan number, or two where the vehicle moved with the radar paused."""
     numbers, first, counts = np.unique(scan, return_index=True, return_counts=True)

@@ -7,9 +7,11 @@ from pydantic import Field
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.settings import GEOMETRY, LiveSettings
+from radar_despeckle.settings import Settings
 
 
-class MosaickerNodeSettings(LiveSettings):
+class MosaickerNodeSettings(Settings):
+    live: LiveSettings = LiveSettings()
     output: str = Field(
         default="gpr_mosaic",
         min_length=1,
@@ -48,5 +50,6 @@ class MosaickerNodeSettings(LiveSettings):
             described = dict(json.loads(text))
         except (TypeError, ValueError):
             raise RadarError(f"{topics.GPR_GEOMETRY} does not hold a JSON object") from None
-        unset = [name for name in GEOMETRY if name in described and not getattr(self, name)]
+        given = self.values()
+        unset = [name for name in GEOMETRY if name in described and not given[name]]
         return self.changed(**{name: described[name] for name in unset})

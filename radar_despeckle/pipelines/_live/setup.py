@@ -19,10 +19,10 @@ def check_settings(settings: LiveSettings) -> None:
         if not getattr(settings, name):
             raise RadarError(f"{name} must be set: the scans do not say it")
     described_radar(settings, 256).banks()
-    if settings.median_filter:
-        load_table(settings.median_policy)
-    if settings.crs:
-        parse_crs(settings.crs)
+    if settings.mosaic.inspection.median_filter:
+        load_table(settings.mosaic.inspection.median_policy)
+    if settings.mosaic.track.crs:
+        parse_crs(settings.mosaic.track.crs)
 
 
 def described_radar(settings: LiveSettings, samples: int) -> Radar:
@@ -37,7 +37,7 @@ def described_radar(settings: LiveSettings, samples: int) -> Radar:
                 raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
     shape = np.zeros((0, settings.channels, samples))
     line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
-    return Radar.of(line, settings)
+    return Radar.of(line, settings.mosaic.imaging)
 
 
 def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
@@ -55,14 +55,15 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
         "frequency": ground.frequency,
         "max_depth": ground.max_depth,
     }
-    before, now = saved.model_dump() | chosen, settings.only(LiveSettings)
+    before, now = saved.values() | chosen, settings.values()
     now |= {name: now[name] or value for name, value in chosen.items()}
     by_meaning = (*_RADAR, "median_policy")
     changed = [name for name in now if now[name] != before[name] and name not in by_meaning]
-    if not changed and not _same_policy(mosaic, saved, settings):
+    old_policy, policy = before["median_policy"], now["median_policy"]
+    if not changed and not _same_policy(mosaic, old_policy, policy):
         raise RadarError(
-            f"{mosaic.folder} was begun with median_policy = {saved.median_policy!r}, and "
-            f"{settings.median_policy!r} now holds another; give that one, or choose another output"
+            f"{mosaic.folder} was begun with median_policy = {old_policy!r}, and "
+            f"{policy!r} now holds another; give that one, or choose another output"
         )
     # Version 1 did not store what a survey's headers said.
     if not changed and saved.channels and not _same_radar(saved, settings):
@@ -74,11 +75,11 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
         )
 
 
-def _same_policy(mosaic: Mosaic, saved: LiveSettings, settings: LiveSettings) -> bool:
+def _same_policy(mosaic: Mosaic, old_policy: str, policy: str) -> bool:
     """By its content, under any name. A mosaic keeps the bundled one that it was begun with."""
-    if not (saved.median_policy or settings.median_policy) or mosaic.policy is None:
+    if not (old_policy or policy) or mosaic.policy is None:
         return True
-    return np.array_equal(mosaic.policy, load_table(settings.median_policy))
+    return np.array_equal(mosaic.policy, load_table(policy))
 
 
 def _same_radar(saved: LiveSettings, settings: LiveSettings) -> bool:

@@ -50,7 +50,7 @@ def _covers(mosaic: Mosaic, settings: LiveSettings, place: Place) -> bool:
         position = complex(Projection(mosaic.layout.crs, *place)(*place))
     except RadarError:  # its map does not reach this far
         return False
-    if settings.permittivity:  # the user says that the ground is the same
+    if settings.mosaic.imaging.permittivity:  # the user says that the ground is the same
         return True
     around = Bounds.around(position + SITE_REACH * np.array([1 + 1j, -1 - 1j]))
     return any(True for _ in mosaic.store.within(around))

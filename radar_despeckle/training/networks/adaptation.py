@@ -52,7 +52,8 @@ def adapt(
     before = working_despeckler(settings.model, settings.device)
     noise = measure_noise(working_scans(recording, sensor, set(spread_out.tolist())))
     log.info("noise: level %.1f, spread %.1f, range correlation %.2f, skew %.2f", *noise)
-    if not trainer.run(SimulatedScans(training_scenes(recipe.scenes, fit_receiver(noise)), recipe)):
+    scenes = training_scenes(settings.scenes, fit_receiver(noise))
+    if not trainer.run(SimulatedScans(scenes, recipe.examples)):
         log.warning("the time ran out after %d of %d steps", trainer.step, recipe.steps)
     trainer.save_model(output)
     methods = {"Before": before, "After": working_despeckler(str(output), settings.device)}

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 from torch.optim import Optimizer
@@ -12,9 +11,10 @@ from torch.optim import Optimizer
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.networks.layers import Network
+from radar_despeckle.networks.tensor_files import open_tensors
 from radar_despeckle.training.networks.recipe import Recipe
 
-CHECKPOINT_VERSION = "1"
+CHECKPOINT_VERSION = 1
 
 
 def save_checkpoint(
@@ -24,8 +24,8 @@ def save_checkpoint(
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": value for name, value in state.items()}
     metadata = {
-        "checkpoint_version": CHECKPOINT_VERSION,
-        "recipe": recipe.model_dump_json(),
+        "checkpoint_version": str(CHECKPOINT_VERSION),
+        "recipe": json.dumps(recipe.values()),
         "step": str(step),
     }
     with atomic_output(path) as draft:
@@ -35,21 +35,16 @@ def save_checkpoint(
 def restore_checkpoint(path: Path, recipe: Recipe, network: Network, optimiser: Optimizer) -> int:
     """Put `network` and `optimiser` back as they were, and return the number of steps done."""
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            for key in file.keys():  # noqa: SIM118
-                part, _, name = key.partition("/")
-                parts[part][name] = file.get_tensor(key).clone()
-    except (SafetensorError, OSError) as error:
-        raise RadarError(f"cannot read the checkpoint {path}: {error}") from None
-    if metadata.get("checkpoint_version") != CHECKPOINT_VERSION:
-        raise RadarError(f"{path} is not a checkpoint of format version {CHECKPOINT_VERSION}")
+    with open_tensors(path, "pt", "checkpoint", CHECKPOINT_VERSION, "checkpoint_version") as file:
+        metadata = file.metadata()
+        for key in file.keys():  # noqa: SIM118
+            part, _, name = key.partition("/")
+            parts[part][name] = file.get_tensor(key).clone()
+    wanted = recipe.values()
     for name, value in json.loads(metadata["recipe"]).items():
-        if getattr(recipe, name, value) != value:
+        if wanted.get(name, value) != value:
             raise RadarError(
-                f"the checkpoint {path} was made with {name} = {value!r}, "
-                f"not {getattr(recipe, name)!r}"
+                f"the checkpoint {path} was made with {name} = {value!r}, not {wanted[name]!r}"
             )
     network.load_state_dict(parts.pop("network"))
     state = {int(index): values for index, values in parts.items()}

@@ -7,7 +7,7 @@ from pydantic import Field
 from ruamel.yaml import YAML, YAMLError
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.navtech.stages.network_settings import as_for_inference
+from radar_despeckle.navtech.stages.network_settings import NetworkSettings
 from radar_despeckle.settings import Settings
 
 BUNDLED = Path(__file__).parent / "recipes"
@@ -79,7 +79,12 @@ class LossSettings(Settings):
     ftv_order: float = _amount(1.2, 2, "DGGNet: order of the fractional derivative.")
 
 
-class ScheduleSettings(Settings):
+class Recipe(Settings):
+    """What is trained, on what and to what end, and then the schedule."""
+
+    architecture: ArchitectureSettings = ArchitectureSettings()
+    examples: DataSettings = DataSettings()
+    loss: LossSettings = LossSettings()
     steps: int = _count(2000, 1, 100_000_000, "Optimiser steps.")
     stop_after: int = _count(0, 0, 100_000_000, "End a first stage at this step. 0 runs them all.")
     batch: int = _count(8, 1, 4096, "Patches a step.")
@@ -103,21 +108,20 @@ class ScheduleSettings(Settings):
         return min(self.stop_after or self.steps, self.steps)
 
 
-class Recipe(ScheduleSettings, LossSettings, DataSettings, ArchitectureSettings):
-    pass
-
-
 class RunSettings(Settings):
     """Where and for how long a recipe runs."""
 
-    device: str = as_for_inference("device")
-    precision: Literal["auto", "fp32"] = as_for_inference("precision")
+    device: str = NetworkSettings.field("device")
+    precision: Literal["auto", "fp32"] = NetworkSettings.field("precision")
     minutes: float = _amount(0.0, 1e6, "Stop after this long, leaving a checkpoint. 0 never does.")
     workers: int = _count(0, 0, 256, "Processes that make batches. A GPU needs several.")
 
 
-class AdaptationSettings(RunSettings):
+class AdaptationSettings(Settings):
+    device: str = RunSettings.field("device")
+    precision: Literal["auto", "fp32"] = RunSettings.field("precision")
     minutes: float = _amount(0.0, 1e6, "Stop training after this long. 0 never does.")
+    workers: int = RunSettings.field("workers")
     model: str = Field(default="spnet-navtech", description="The SP-Net or DGGNet to start from.")
     steps: int = _count(1500, 1, 100_000_000, "Optimiser steps.")
     scans: int = _count(50, 1, 2000, "Most scans to measure noise in, spread over the recording.")

@@ -1,6 +1,7 @@
 """The training loop. A batch depends on the seed and the step alone, so runs resume exactly."""
 
 import copy
+import json
 import logging
 import math
 import time
@@ -21,7 +22,7 @@ from radar_despeckle.networks.tf32 import without_tf32
 from radar_despeckle.training.networks.checkpoints import restore_checkpoint, save_checkpoint
 from radar_despeckle.training.networks.examples import Source
 from radar_despeckle.training.networks.losses import training_loss
-from radar_despeckle.training.networks.recipe import Recipe, RunSettings, ScheduleSettings
+from radar_despeckle.training.networks.recipe import Recipe, RunSettings
 from radar_despeckle.training.networks.soap import Soap
 from radar_despeckle.training.networks.untrained import starting_network
 
@@ -29,7 +30,7 @@ CHECKPOINT_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-def learning_rate(schedule: ScheduleSettings, step: int) -> float:
+def learning_rate(schedule: Recipe, step: int) -> float:
     warm_up = schedule.warm_up * schedule.steps
     if step + 1 < warm_up:
         return schedule.learning_rate * (step + 1) / warm_up
@@ -41,7 +42,7 @@ def learning_rate(schedule: ScheduleSettings, step: int) -> float:
 class Batches(Dataset[Tensor]):
     """Item `step` is that step's (N, 3, H, W) batch of examples."""
 
-    def __init__(self, source: Source, schedule: ScheduleSettings, stride: int) -> None:
+    def __init__(self, source: Source, schedule: Recipe, stride: int) -> None:
         self._source, self._schedule, self._stride = source, schedule, stride
 
     def __getitem__(self, step: int) -> Tensor:
@@ -62,7 +63,7 @@ class Trainer:
         self._device = choose_device(settings.device).device
         log.info("training on %s", self._device)
         self._half = settings.precision == "auto" and _has_bfloat16(self._device)
-        self.network = starting_network(recipe, recipe.seed)
+        self.network = starting_network(recipe.architecture, recipe.seed)
         self.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         kind = Soap if recipe.optimiser == "soap" else torch.optim.AdamW
         self._optimiser = kind(
@@ -104,14 +105,14 @@ class Trainer:
 
     def save_model(self, path: Path) -> None:
         """Write the network in fp16, with its recipe."""
-        notes = {"recipe": self.recipe.model_dump_json(), "steps_done": str(self.step)}
+        notes = {"recipe": json.dumps(self.recipe.values()), "steps_done": str(self.step)}
         with atomic_output(path) as draft:
             draft.write_bytes(model_bytes(copy.deepcopy(self.network).half(), **notes))
 
     def _learn(self, batch: Tensor) -> float:
         self._optimiser.zero_grad()
         with without_tf32() if self._settings.precision == "fp32" else nullcontext():
-            loss = training_loss(self.network, batch, self.recipe, self._half)
+            loss = training_loss(self.network, batch, self.recipe.loss, self._half)
             loss.backward()
         norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         if not norm.isfinite():
