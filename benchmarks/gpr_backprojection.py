@@ -9,7 +9,7 @@ import numpy as np
 from pylops.waveeqprocessing import Kirchhoff
 from timing import median_seconds
 
-from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.imaging.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.imaging.conditioning import Conditioner, remove_background
 from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED
@@ -25,9 +25,9 @@ def main() -> None:
     line = record(road, Drive(((0, 0), (1, SCANS * STEP))), Array(channels=1, separation=0)).line
     traces = remove_background(line.traces[:SCANS].astype(np.float32), 400, 0, SCANS)
     settings = ImagingSettings()
-    radar = Radar.of(line, settings)
-    conditioner = Conditioner(radar, 1200.0, settings, line.traces[:SCANS])
-    (bank,), depths = radar.banks(), DEPTHS[:, None]
+    system = GprSystem.of(line, settings)
+    conditioner = Conditioner(system, 1200.0, settings, line.traces[:SCANS])
+    (bank,), depths = system.banks(), DEPTHS[:, None]
     optics, aperture = Optics(PERMITTIVITY, 1200.0), np.full_like(depths, APERTURE)
     projector = BackProjector(
         bank, STEP, conditioner.interval, optics, depths, aperture, bank.right

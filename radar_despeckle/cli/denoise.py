@@ -4,12 +4,7 @@ from pathlib import Path
 
 import click
 
-from radar_despeckle.cli._options import (
-    input_argument,
-    output_argument,
-    overwrite_option,
-    settings_options,
-)
+from radar_despeckle.cli._options import input_argument, output_argument, overwrite_option
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.settings import InspectionSettings
@@ -25,8 +20,8 @@ from radar_despeckle.gpr.settings import InspectionSettings
     help="The value of pixels that were not measured, such as 0 in a mosaic's pictures. "
     "NaN and a GeoTIFF's own no-data value always count.",
 )
-@settings_options(
-    InspectionSettings, without=set(InspectionSettings.parameters()) - {"median_policy"}
+@click.option(
+    "--median-policy", default="", help=InspectionSettings.field("median_policy").description
 )
 @overwrite_option
 def command(

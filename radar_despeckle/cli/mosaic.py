@@ -45,5 +45,7 @@ def command(
         report = build_mosaic(lines, mosaic, settings, progress=True)
         pictures = write_pictures(mosaic, draft / PICTURES_NAME, planes, cutting) if planes else 0
         summary = write_mosaic(mosaic, report, progress=True)
-        written = f"{len(mosaic.tiles()):,} tiles" + f" and {pictures:,} pictures" * bool(planes)
+        written = f"{len(mosaic.tiles()):,} tiles"
+        if planes:
+            written += f" and {pictures:,} pictures"
     click.echo("\n".join([*summary, f"Wrote {written} to {output}."]))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from radar_despeckle.evaluation.baselines import tuned as peers
+from radar_despeckle.evaluation.baselines import tuned
 from radar_despeckle.evaluation.baselines.filters import Filter
 from radar_despeckle.evaluation.comparison import Comparison
 from radar_despeckle.evaluation.real_scans.neighbours import neighbour_means
@@ -19,9 +19,9 @@ from radar_despeckle.navtech.stages.despeckler import Despeckler
 
 def compare_scans(scans: Sequence[np.ndarray], settings: ComparisonSettings) -> Comparison:
     """For consecutive uint8 scans on the working grid."""
-    keys, model = peers.chosen(settings.filters), settings.model or "spnet-navtech"
-    filters = peers.for_scans(strength=1.0)
-    methods = {"Nothing": np.copy} | {peers.NAMES[key]: _on_counts(filters[key]) for key in keys}
+    keys, model = tuned.chosen(settings.filters), settings.model or "spnet-navtech"
+    filters = tuned.for_scans(strength=1.0)
+    methods = {"Nothing": np.copy} | {tuned.NAMES[key]: _on_counts(filters[key]) for key in keys}
     methods[model_name(model)] = working_despeckler(model, settings.device)
     score = ScanScorer(scans, neighbour_means(scans))
     return Comparison(

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.evaluation.baselines import tuned as peers
+from radar_despeckle.evaluation.baselines import tuned
 from radar_despeckle.evaluation.baselines.filters import Filter
 from radar_despeckle.evaluation.clean_images import read_clean_images
 from radar_despeckle.evaluation.comparison import Comparison
@@ -43,7 +43,7 @@ def speckled_trial(images: Path, settings: SpeckleSettings) -> Trial:
         noisy = clean * speckle(clean.shape, settings.looks, rng, spread)
         pairs.append((in_eight_bits(noisy) if settings.eight_bit else noisy, clean))
     sample = speckle((512, 512), settings.looks, rng, spread)
-    filters = [peers.for_speckle(sample, strength) for strength in peers.STRENGTHS]
+    filters = [tuned.for_speckle(sample, strength) for strength in tuned.STRENGTHS]
     return Trial(pairs, {"sensor": "image"}, "", filters)
 
 
@@ -53,7 +53,7 @@ def simulated_trial(settings: ComparisonSettings) -> Trial:
     for index in range(settings.limit or USUAL_SCANS):
         noisy, clean = simulate(TEST, index, turns=1) / 255
         pairs.append((noisy, clean))
-    return Trial(pairs, WORKING_GRID, "-navtech", [peers.for_scans(s) for s in peers.STRENGTHS])
+    return Trial(pairs, WORKING_GRID, "-navtech", [tuned.for_scans(s) for s in tuned.STRENGTHS])
 
 
 def compared(

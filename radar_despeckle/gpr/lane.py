@@ -1,4 +1,14 @@
-"""Scans and fixes in, swaths out: the one path that both survey files and live data take."""
+"""Scans and fixes in, swaths out: the one path that both survey files and live data take.
+
+1. `positioning/jumps.py` rejects the GNSS fixes that jump off the track.
+2. `positioning/track.py` smooths the rest, and gives each scan its position and heading.
+3. `positioning/spacing.py` resamples time-triggered scans to even steps.
+4. `imaging/imager.py` removes the background, conditions the traces and migrates them.
+5. Each focused block, with its poses, is a `Swath`.
+
+From the stored swaths, `mapping/` then draws slices, `median_filter/` cleans them and `cracks/`
+searches them. `pipelines/survey.py` and `pipelines/live_mosaic.py` run the whole.
+"""
 
 import copy
 from collections import deque
@@ -8,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.gpr.imaging.imager import Block, Focus, Imager
-from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.jumps import JumpFilter, MapFix
 from radar_despeckle.gpr.positioning.spacing import EvenSpacer
 from radar_despeckle.gpr.positioning.track import NOWHERE, POSE, Track
 from radar_despeckle.gpr.settings import MosaicSettings
@@ -51,7 +61,7 @@ class Lane:
         line_spacing: float | None = None,
     ) -> None:
         self._focus, self.jumps = focus, jumps
-        # How far aside a single channel speaks for the ground: as far as the next line, if near.
+        # A single channel is interpolated sideways as far as the next line, if that is near.
         footprint = max(focus.optics.wavelength / 2, settings.cell_size)
         if line_spacing is not None:
             footprint = min(max(1.01 * line_spacing, footprint / 2), 8 * footprint)
@@ -69,10 +79,10 @@ class Lane:
 
     @property
     def lag(self) -> float:
-        """The clock between the first and the last of the scans that wait."""
+        """The time from the oldest waiting scan to the newest, in clock units."""
         return self._waiting[-1].clocks[-1] - self._waiting[0].clocks[-1] if self._waiting else 0.0
 
-    def add_fix(self, fix: Fix) -> None:
+    def add_fix(self, fix: MapFix) -> None:
         self.track.add(self.jumps.add(fix) if self.jumps else [fix])
 
     def add_scans(self, clocks: np.ndarray, traces: np.ndarray) -> None:
@@ -107,13 +117,13 @@ class Lane:
         return self.advance() + self._end_run()
 
     def fork(self) -> "Lane":
-        """A copy that can be finished, to see what is still in the works, while this goes on."""
-        twin = copy.copy(self)
-        twin.track, twin.tally = self.track.fork(), replace(self.tally)
-        twin._waiting = deque(self._waiting)
-        twin.jumps = self.jumps.fork() if self.jumps else None
-        twin._run = self._run.fork() if self._run else None
-        return twin
+        """A copy to finish, which previews the buffered scans and leaves this lane running."""
+        forked = copy.copy(self)
+        forked.track, forked.tally = self.track.fork(), replace(self.tally)
+        forked._waiting = deque(self._waiting)
+        forked.jumps = self.jumps.fork() if self.jumps else None
+        forked._run = self._run.fork() if self._run else None
+        return forked
 
     def _take_ready(self) -> list[_Scans]:
         """The next scans that need wait no longer, each with a clock of its own."""
@@ -133,7 +143,7 @@ class Lane:
         return batch
 
     def _place(self, poses: np.ndarray, traces: np.ndarray) -> list[Swath]:
-        # A run ends with the track's, and where scans are missing, which nothing may fill in.
+        # A run ends where the track breaks or scans are missing, so no gap is interpolated.
         before = poses[:1] if self._last_pose is None else np.array([self._last_pose], POSE)
         same_run = np.diff(poses["run"], prepend=before["run"]) == 0
         steps = np.where(same_run, np.diff(poses["distance"], prepend=before["distance"]), np.inf)
@@ -165,7 +175,7 @@ class Lane:
 
     def _swaths(self, run: "_Run", pieces: list[_Piece]) -> list[Swath]:
         if pieces and run.imager.conditioner:
-            dead = np.flatnonzero(run.imager.conditioner.dead) + self._focus.radar.first_channel
+            dead = np.flatnonzero(run.imager.conditioner.dead) + self._focus.system.first_channel
             self.tally.dead_channels |= set((dead + 1).tolist())
         swaths = []
         for poses, images in pieces:
@@ -186,7 +196,7 @@ class _Run:
 
     def __init__(self, focus: Focus, first: np.void) -> None:
         self.imager = Imager(focus, reversing=bool(first["reversing"]))
-        self._spacer = None if focus.radar.step else EvenSpacer(focus.step)
+        self._spacer = None if focus.system.step else EvenSpacer(focus.step)
         self._poses: list[np.ndarray] = []
         self._seam: list[np.ndarray] = []  # the last scan focused, which the next piece starts with
 
@@ -205,10 +215,10 @@ class _Run:
         return self._pieces(blocks + self.imager.finish())
 
     def fork(self) -> "_Run":
-        twin = copy.copy(self)
-        twin.imager, twin._spacer = self.imager.fork(), copy.copy(self._spacer)
-        twin._poses = list(self._poses)
-        return twin
+        forked = copy.copy(self)
+        forked.imager, forked._spacer = self.imager.fork(), copy.copy(self._spacer)
+        forked._poses = list(self._poses)
+        return forked
 
     def _pieces(self, blocks: list[Block]) -> list[_Piece]:
         pieces = []

@@ -1,5 +1,6 @@
 """An adaptive median filter applied to image files."""
 
+import math
 from pathlib import Path
 
 from tqdm import tqdm
@@ -58,6 +59,6 @@ def _denoise(path: Path, target: Path, median: AdaptiveMedian, no_data: float | 
 
 
 def _either(own: float | None, given: float | None) -> float | None:
-    if given is None or own is None or own != own or own == given:
+    if given is None or own is None or math.isnan(own) or own == given:
         return own if given is None else given
     raise RadarError(f"the file says that no-data is {own:g}, not {given:g}")

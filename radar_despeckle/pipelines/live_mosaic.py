@@ -14,22 +14,21 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
-from radar_despeckle.gpr import lane as lanes
 from radar_despeckle.gpr.cracks.finder import Crack
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import STRETCH, choose_ground
-from radar_despeckle.gpr.lane import Lane
+from radar_despeckle.gpr.lane import MAX_WAITING_BYTES, Lane
 from radar_despeckle.gpr.mapping.grey_levels import to_grey
 from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection
-from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.jumps import JumpFilter, MapFix
 from radar_despeckle.gpr.positioning.scan_timer import ScanTimer
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
 from radar_despeckle.pipelines._live.setup import (
     check_continuation,
     check_settings,
-    described_radar,
+    described_system,
 )
 from radar_despeckle.pipelines._live.sites import Place, far_apart, site_folder
 from radar_despeckle.pipelines.mosaic import Mosaic
@@ -64,7 +63,7 @@ class LiveMosaic:
         self._lane: Lane | None = None
         self._ending: Lane | None = None  # the lane as it was saved, with its end finished
         self._fixes: deque[_StampedFix] = deque(maxlen=10_000)
-        self._scanned_at: Place | None = None  # where there last were scans
+        self._scanned_at: Place | None = None  # the place of the latest scans
         self._elsewhere: list[_StampedFix] = []  # the latest fixes, if all are far from there
         self._scans: deque[tuple[float, np.ndarray]] = deque()
         self._held = 0  # scans in `_scans`
@@ -101,15 +100,15 @@ class LiveMosaic:
         if rows.dtype.kind == "f" and not np.isfinite(rows).all():
             raise RadarError("a scan holds values that are not numbers")
         if not self._samples:
-            self._radar = described_radar(self._settings, rows.shape[1])
+            self._system = described_system(self._settings, rows.shape[1])
             self._samples = rows.shape[1]
-        traces = self._radar.select(rows.reshape(-1, channels, self._samples))
+        traces = self._system.select(rows.reshape(-1, channels, self._samples))
         if not self._in_order("scan", time):
             self._report.scans_unplaced += len(traces)
             return
         self._scans.append((time, traces))
         self._held += len(traces)
-        while self._held * traces[:1].nbytes > lanes.MAX_WAITING_BYTES:
+        while self._held * traces[:1].nbytes > MAX_WAITING_BYTES:
             self._drop_oldest_scans()
         self._changed = True
         self._advance(start=self._held >= STRETCH)
@@ -279,7 +278,7 @@ class LiveMosaic:
         if (lane := self._lane) is None:
             return
         for time, traces in self._scans:
-            if self._radar.step:
+            if self._system.step:
                 lane.add_scans(np.array([time]), traces)
             else:
                 for clocks, timed in self._timer.spread(time, traces):
@@ -288,18 +287,20 @@ class LiveMosaic:
         while self._projection and self._fixes:
             time, place, accuracy = self._fixes.popleft()
             if np.isfinite(position := complex(self._projection(*place))):
-                lane.add_fix(Fix(time, position, accuracy=accuracy if accuracy > 0 else math.inf))
+                lane.add_fix(
+                    MapFix(time, position, accuracy=accuracy if accuracy > 0 else math.inf)
+                )
                 self._changed |= lane.waiting > 0
         self._unsaved += lane.advance()
 
     def _calibrate(self) -> Focus:
         first = np.concatenate([traces for _, traces in islice(self._scans, STRETCH)])[:STRETCH]
-        imaging, radar, slices = self._imaging, self._radar, self._settings.mosaic.slices
+        imaging, system, slices = self._imaging, self._system, self._settings.mosaic.slices
         try:
             if self.mosaic.begun:
-                return Focus(radar, self.mosaic.layout.ground, imaging, first)
-            ground = choose_ground(radar, imaging, first, [first], slices=slices)
-            return Focus(radar, ground, imaging, first)
+                return Focus(system, self.mosaic.layout.ground, imaging, first)
+            ground = choose_ground(system, imaging, first, [first], slices=slices)
+            return Focus(system, ground, imaging, first)
         except RadarError:
             while self._scans:
                 self._drop_oldest_scans()
@@ -320,5 +321,6 @@ class LiveMosaic:
     def _write_files(self, report: Report) -> list[str]:
         if not self.mosaic.begun:
             return ["Nothing has been mapped yet.", *report.sentences()]
-        deque(self.mosaic.write_tiles(), maxlen=0)
+        for _ in self.mosaic.write_tiles():
+            pass
         return self.mosaic.write_overview(report)

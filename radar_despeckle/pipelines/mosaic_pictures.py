@@ -71,7 +71,7 @@ def _pieces(mosaic: Mosaic, side: int) -> Iterator[Window]:
             uncovered &= ~_inside(pieces[near], points)
         while uncovered.any():
             scan, edge = np.unravel_index(uncovered.argmax(), points.shape)
-            angle = swath.heading[scan] + math.pi * (abs(travel[scan]) > math.pi / 2)
+            angle = swath.heading[scan] + (math.pi if abs(travel[scan]) > math.pi / 2 else 0)
             wide = 2 * swath.half_width > 0.9 * side * cell
             start = points[scan, edge] if wide else swath.position[scan]
             centre = complex(start + (0.5 - _OVERLAP) * side * cell * np.exp(1j * angle))

@@ -12,7 +12,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.geotiff import write_geotiff
 from radar_despeckle.formats.maps.layout import ground_tags
 from radar_despeckle.formats.tiff import MAX_VALUES
-from radar_despeckle.gpr.imaging.antennas import Radar, scans_of
+from radar_despeckle.gpr.imaging.antennas import GprSystem, scans_of
 from radar_despeckle.gpr.imaging.imager import Focus, Ground, Imager
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.line import Line
@@ -43,25 +43,25 @@ class Section:
 
 def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Section:
     """Focus a line: in 2D, or in 3D if it has several channels, with a section under each."""
-    radar = Radar.of(line, settings)
-    if radar.step is None:
+    system = GprSystem.of(line, settings)
+    if system.step is None:
         raise RadarError(
             f"a clock triggered the scans of {line.name}, so their spacing is unknown: "
             "give scan_spacing, or use mosaic, which spaces them by their positions"
         )
     ground = ground_of_lines([line], settings, slices=None)
     # Columns between the scans too, so that a target's brightest cell is where the target is.
-    finer = min(math.ceil(8 * radar.step / ground.wavelength), 4)
-    shape = (len(radar.offsets), ground.slices, line.scans * finer)
+    finer = min(math.ceil(8 * system.step / ground.wavelength), 4)
+    shape = (len(system.offsets), ground.slices, line.scans * finer)
     if np.prod(shape) > MAX_VALUES:
         raise RadarError(
             f"the section would hold {np.prod(shape):,} values, past the limit of {MAX_VALUES:,}: "
             "choose a channel or a smaller max_depth, or use mosaic"
         )
-    focus = Focus(radar, ground, settings, scans_of(line, radar, 0, _CHUNK), under_channels=True)
+    focus = Focus(system, ground, settings, scans_of(line, system, 0, _CHUNK), under_channels=True)
     imager, image, done = Imager(focus, envelope=envelope), np.empty(shape, np.float32), 0
     for start in range(0, line.scans, _CHUNK):
-        blocks = imager.add(scans_of(line, radar, start, _CHUNK))
+        blocks = imager.add(scans_of(line, system, start, _CHUNK))
         for block in blocks + (imager.finish() if start + _CHUNK >= line.scans else []):
             scans = slice(done, done := done + len(block[0]))
             for projector, part in zip(focus.projectors, block, strict=True):
@@ -72,6 +72,6 @@ def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Sec
         )
     if envelope:
         np.maximum(image, 0, out=image)
-    along = ((np.arange(shape[2]) + 0.5) / finer - 0.5) * radar.step
-    channels = [radar.first_channel + number + 1 for number in range(shape[0])]
-    return Section(image, along, radar.step / finer, ground, channels, settings.values())
+    along = ((np.arange(shape[2]) + 0.5) / finer - 0.5) * system.step
+    channels = [system.first_channel + number + 1 for number in range(shape[0])]
+    return Section(image, along, system.step / finer, ground, channels, settings.values())

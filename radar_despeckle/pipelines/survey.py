@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
-from radar_despeckle.gpr.imaging.antennas import Radar, geometry_of, scans_of
+from radar_despeckle.gpr.imaging.antennas import GprSystem, geometry_of, scans_of
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.lane import Lane
@@ -31,30 +31,30 @@ def build_mosaic(
     lines: Sequence[Line], mosaic: Mosaic, settings: SurveySettings, progress: bool = False
 ) -> Report:
     """Place and focus every line into a new mosaic, ready to `render` or to `write_mosaic`."""
-    if mosaic.begun:  # whose depths and grid these lines and settings need not fit
+    if mosaic.begun:  # its depths and grid may not suit these lines
         raise RadarError(f"{mosaic.folder} already holds a mosaic; choose another folder")
     imaging, track = settings.mosaic.imaging, settings.mosaic.track
-    radars = [Radar.of(line, imaging) for line in lines]
+    systems = [GprSystem.of(line, imaging) for line in lines]
     placement = place(lines, settings)
     report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)
-    report.notes += _check_routes(lines, radars, placement)
+    report.notes += _check_routes(lines, systems, placement)
     start = next((route.position[0] for route in placement.routes if len(route.scan)), 0j)
     ground = ground_of_lines(lines, imaging, settings.mosaic.slices)
     measured_spacing = None if settings.mosaic.line_spacing else placement.line_spacing()
 
     focus = None
     with _progress(progress, sum(line.scans for line in lines), "scan") as bar:
-        for line, radar, route in zip(lines, radars, placement.routes, strict=True):
-            if focus is None or focus.radar != radar:
-                focus = Focus(radar, ground, imaging, scans_of(line, radar, 0, _CHUNK))
+        for line, system, route in zip(lines, systems, placement.routes, strict=True):
+            if focus is None or focus.system != system:
+                focus = Focus(system, ground, imaging, scans_of(line, system, 0, _CHUNK))
             if not mosaic.begun:
                 layout = Layout.plan(placement.crs, focus, start, settings.values())
                 mosaic.begin(replace(layout, geometry=geometry_of(line)))
-            jumps = JumpFilter(track.max_jump, track.max_missed_fixes, route.period, radar.step)
+            jumps = JumpFilter(track.max_jump, track.max_missed_fixes, route.period, system.step)
             lane = Lane(
                 focus, settings.mosaic, jumps if placement.by_gnss else None, measured_spacing
             )
-            for swaths, scans in _drive(lane, line, radar, route):
+            for swaths, scans in _drive(lane, line, system, route):
                 mosaic.add(swaths)
                 bar.update(scans)
             report.count(lane.tally)
@@ -86,11 +86,13 @@ def _progress(shown: bool, total: int, unit: str) -> tqdm:
     return tqdm(total=total, unit=unit, disable=None if shown else True, leave=False)
 
 
-def _drive(lane: Lane, line: Line, radar: Radar, route: Route) -> Iterator[tuple[list[Swath], int]]:
+def _drive(
+    lane: Lane, line: Line, system: GprSystem, route: Route
+) -> Iterator[tuple[list[Swath], int]]:
     """Replay a line with its fixes kept just ahead, so that neither piles up."""
     fixes = iter(route.fixes())
     for start in range(0, line.scans, _CHUNK):
-        traces = scans_of(line, radar, start, _CHUNK)
+        traces = scans_of(line, system, start, _CHUNK)
         lane.add_scans(start + np.arange(len(traces), dtype=float), traces)
         while lane.track.settled < start + len(traces):
             if (fix := next(fixes, None)) is None:
@@ -101,21 +103,23 @@ def _drive(lane: Lane, line: Line, radar: Radar, route: Route) -> Iterator[tuple
     yield lane.finish(), 0
 
 
-def _check_routes(lines: Sequence[Line], radars: list[Radar], placement: Placement) -> list[str]:
+def _check_routes(
+    lines: Sequence[Line], systems: list[GprSystem], placement: Placement
+) -> list[str]:
     """What to tell about the files, and about positions that disagree with the wheel."""
     notes = [note for line in lines for note in line.notes]
     off = []
-    for line, radar, route in zip(lines, radars, placement.routes, strict=True):
+    for line, system, route in zip(lines, systems, placement.routes, strict=True):
         if len(route.scan) < 2:
             continue
         step = float(np.median(np.abs(np.diff(route.position)) / np.diff(route.scan)))
-        if step > 20 * (radar.step or 5) or radar.step and 0 < step < radar.step / 20:
+        if step > 20 * (system.step or 5) or system.step and 0 < step < system.step / 20:
             raise RadarError(
                 f"the positions of {line.name} put its scans {step:.3g} m apart"
-                + (f", and its wheel {radar.step:g} m" if radar.step else "")
+                + (f", and its wheel {system.step:g} m" if system.step else "")
                 + "; check their units, or give scan_spacing"
             )
-        if radar.step and abs(step / radar.step - 1) > 0.1:
+        if system.step and abs(step / system.step - 1) > 0.1:
             off.append(line.name)
     if off:
         notes.append(

@@ -7,7 +7,7 @@ from scipy import ndimage, optimize
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import read_line
 from radar_despeckle.gpr.imaging import permittivity
-from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.imaging.conditioning import (
     Conditioner,
     measure_frequency,
@@ -52,7 +52,7 @@ def test_conditioning_makes_unlike_channels_alike():
     traces, settings = line.traces[:64].astype(np.float32), ImagingSettings(gain=0.0)
     assert np.ptp(traces[0].argmax(axis=1)) >= 3 and np.ptp(traces[0].max(axis=1)) > 4000
     assert measure_frequency(traces, line.sample_interval) == pytest.approx(1200, rel=0.1)
-    conditioner = Conditioner(Radar.of(line, settings), 1200.0, settings, traces)
+    conditioner = Conditioner(GprSystem.of(line, settings), 1200.0, settings, traces)
     envelope = np.abs(conditioner(traces, 100))[..., 0]
     assert envelope.max(axis=1) == pytest.approx(1, abs=0.03)
     direct_wave = line.antenna_separation / LIGHT_SPEED / conditioner.interval
@@ -83,8 +83,8 @@ def test_blank_scans_at_the_start_do_not_silence_a_line():
 
 
 def test_antennas_far_apart_are_not_focused_or_filled_in_together():
-    radar = Radar(256, 0.1, ((-0.9, 0), (0.9, 0)))
-    assert [bank.channels.tolist() for bank in radar.banks()] == [[0], [1]]
+    system = GprSystem(256, 0.1, ((-0.9, 0), (0.9, 0)))
+    assert [bank.channels.tolist() for bank in system.banks()] == [[0], [1]]
 
 
 def test_an_array_focuses_across_the_track_too():
@@ -100,7 +100,7 @@ def test_the_image_does_not_depend_on_how_scans_arrive():
     line = line_over(PIPE, dataclasses.replace(PIPE, start=(9.6, -2), end=(9.6, 2)), length=30.0)
     settings, traces = ImagingSettings(permittivity=6.0), line.traces[:]
     focus = Focus(
-        Radar.of(line, settings),
+        GprSystem.of(line, settings),
         permittivity.ground_of_lines([line], settings, 16),
         settings,
         traces,

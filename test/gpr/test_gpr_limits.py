@@ -6,7 +6,7 @@ from radar_despeckle.formats.bags.gpr_survey import GprSurvey
 from radar_despeckle.formats.gpr import read_line
 from radar_despeckle.formats.gpr.mala import write_mala
 from radar_despeckle.gpr import limits
-from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.settings import ImagingSettings, LiveSettings
 
@@ -21,8 +21,8 @@ def line_of(channels, samples):
 def test_whatever_is_read_is_taken_by_the_imager_and_the_node(tmp_path, shape):
     write_mala(tmp_path / "line.rd3", line_of(*shape))
     line = read_line(tmp_path / "line.rd3")
-    radar = Radar.of(line, ImagingSettings())
-    assert (len(radar.offsets), radar.samples) == shape
+    system = GprSystem.of(line, ImagingSettings())
+    assert (len(system.offsets), system.samples) == shape
     assert LiveSettings(**GprSurvey([line]).geometry()).channels == shape[0]
 
 
@@ -32,4 +32,4 @@ def test_reader_and_imager_refuse_alike(tmp_path, shape):
     with pytest.raises(RadarError, match=r"NUMBER_OF_CH|SAMPLES|the limits are"):
         read_line(tmp_path / "line.rd3")
     with pytest.raises(RadarError, match="the limits are"):
-        Radar.of(line_of(*shape), ImagingSettings())
+        GprSystem.of(line_of(*shape), ImagingSettings())

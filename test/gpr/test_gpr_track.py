@@ -6,7 +6,7 @@ import pytest
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.line import Fixes
 from radar_despeckle.gpr.positioning.gnss import Projection
-from radar_despeckle.gpr.positioning.jumps import Fix, JumpFilter
+from radar_despeckle.gpr.positioning.jumps import JumpFilter, MapFix
 from radar_despeckle.gpr.positioning.placement import place
 from radar_despeckle.gpr.positioning.track import NOWHERE, Track
 from radar_despeckle.gpr.settings import SurveySettings
@@ -90,7 +90,7 @@ def test_fixes_that_jump_aside_move_no_scan(shifted):
 def test_a_jump_that_never_comes_back_splits_the_track():
     jumps, good = JumpFilter(0.08, 2), []
     for index in range(100):
-        good += jumps.add(Fix(index / 10, complex(index, 2 * (index >= 30))))
+        good += jumps.add(MapFix(index / 10, complex(index, 2 * (index >= 30))))
     good += jumps.finish()
     assert len(good) == 100 and [i for i, fix in enumerate(good) if not fix.joined] == [0, 30]
 
@@ -146,8 +146,8 @@ def test_two_fixes_place_the_scans_between_them():
 
 
 def test_a_lane_back_the_other_way_does_not_cost_the_ends_of_this_one():
-    there = [Fix(i / 10, complex(1.6 * i, 0), accuracy=0.02) for i in range(19)]
-    back = [Fix(2.8 + i / 10, complex(28.8 - 1.6 * i, 1.2), accuracy=0.02) for i in range(19)]
+    there = [MapFix(i / 10, complex(1.6 * i, 0), accuracy=0.02) for i in range(19)]
+    back = [MapFix(2.8 + i / 10, complex(28.8 - 1.6 * i, 1.2), accuracy=0.02) for i in range(19)]
     jumps = JumpFilter(0.08, 2)
     good = [kept for fix in there + back for kept in jumps.add(fix)] + jumps.finish()
     assert len(good) == 38 and [i for i, fix in enumerate(good) if not fix.joined] == [0, 19]

@@ -7,6 +7,7 @@ from radar_despeckle.gpr import lane
 from radar_despeckle.gpr.settings import LiveSettings
 from radar_despeckle.gpr.simulator import Drive, record
 from radar_despeckle.gpr.swath import Window
+from radar_despeckle.pipelines import live_mosaic
 from radar_despeckle.pipelines.live_mosaic import LiveMosaic
 from radar_despeckle.pipelines.survey import temporary_mosaic
 
@@ -94,7 +95,8 @@ def test_a_looping_bag_maps_the_same_road_again(start):
 
 
 def test_scans_with_no_fixes_are_counted_and_do_not_pile_up(start, monkeypatch):
-    monkeypatch.setattr(lane, "MAX_WAITING_BYTES", 100 * 22 * 256 * 2)
+    for module in (lane, live_mosaic):
+        monkeypatch.setattr(module, "MAX_WAITING_BYTES", 100 * 22 * 256 * 2)
     live = start()
     for time, latitude in ((1.0, np.nan), (1.1, 0.0), (1.2, 91.0)):
         live.add_fix(time, latitude, 0.0, 0.02)

@@ -6,6 +6,7 @@ import click
 from radar_despeckle.cli._options import overwrite_option, settings_options
 from radar_despeckle.cli._recording import recording_argument
 from radar_despeckle.cli.evaluate._report import picture_option, report, trial_of
+from radar_despeckle.evaluation.comparison import Comparison
 from radar_despeckle.evaluation.settings import SpeckleSettings
 
 
@@ -22,9 +23,8 @@ def command(source: Path, picture: Path | None, overwrite: bool, **values: Any) 
     from radar_despeckle.evaluation.edges import compare_edges
 
     settings = SpeckleSettings(**values)
-    report(
-        lambda: compare_edges(trial_of(source, settings), settings.comparison),
-        source,
-        picture,
-        overwrite,
-    )
+
+    def compare() -> Comparison:
+        return compare_edges(trial_of(source, settings), settings.comparison)
+
+    report(compare, source, picture, overwrite)

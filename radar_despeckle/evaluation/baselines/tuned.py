@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.evaluation.baselines import filters as classical
+from radar_despeckle.evaluation.baselines import filters
 from radar_despeckle.evaluation.baselines.filters import Filter, on_logarithm
 from radar_despeckle.evaluation.metrics import psnr
 from radar_despeckle.evaluation.real_scans.scores import NEPERS
@@ -16,12 +16,12 @@ NAMES = {"lee": "Lee", "srad": "SRAD", "nlm": "Non-local means", "bm3d": "BM3D"}
 STRENGTHS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
 
 
-def chosen(filters: str) -> list[str]:
+def chosen(setting: str) -> list[str]:
     """The keys of `NAMES` that a setting asks for. `all` has BM3D only if it is installed."""
     installed = [key for key in NAMES if key != "bm3d" or find_spec("bm3d")]
-    keys = {"all": installed, "none": []}.get(filters, filters.replace(",", " ").split())
+    keys = {"all": installed, "none": []}.get(setting, setting.replace(",", " ").split())
     if not set(keys) <= set(NAMES):
-        raise RadarError(f"filters = '{filters}': must be all, none or some of {' '.join(NAMES)}")
+        raise RadarError(f"filters = '{setting}': must be all, none or some of {' '.join(NAMES)}")
     if not set(keys) <= set(installed):
         raise RadarError("BM3D is not installed: pip install bm3d (for non-commercial use only)")
     return keys
@@ -33,10 +33,10 @@ def for_speckle(factors: np.ndarray, strength: float) -> dict[str, Filter]:
     noise, bias = strength * float(factors.std()) / mean, float(logs.mean())
     sigma = strength * float(logs.std())
     return {
-        "lee": lambda image: classical.lee(image, noise) / mean,
-        "srad": lambda image: classical.srad(image, noise, steps=100) / mean,
-        "nlm": on_logarithm(partial(classical.non_local_means, sigma=sigma), bias),
-        "bm3d": on_logarithm(partial(classical.bm3d, noise=strength * logs), bias),
+        "lee": lambda image: filters.lee(image, noise) / mean,
+        "srad": lambda image: filters.srad(image, noise, steps=100) / mean,
+        "nlm": on_logarithm(partial(filters.non_local_means, sigma=sigma), bias),
+        "bm3d": on_logarithm(partial(filters.bm3d, noise=strength * logs), bias),
     }
 
 
@@ -47,13 +47,13 @@ def for_scans(strength: float) -> dict[str, Filter]:
         return strength * float(_receiver_noise(scan).std())
 
     def srad(scan: np.ndarray) -> np.ndarray:
-        return np.log(classical.srad(np.exp(scan * NEPERS), sigma(scan) * NEPERS)) / NEPERS
+        return np.log(filters.srad(np.exp(scan * NEPERS), sigma(scan) * NEPERS)) / NEPERS
 
     return {
-        "lee": lambda scan: classical.lee(scan, sigma(scan), additive=True),
+        "lee": lambda scan: filters.lee(scan, sigma(scan), additive=True),
         "srad": srad,
-        "nlm": lambda scan: classical.non_local_means(scan, sigma(scan)),
-        "bm3d": lambda scan: classical.bm3d(scan, strength * _receiver_noise(scan)),
+        "nlm": lambda scan: filters.non_local_means(scan, sigma(scan)),
+        "bm3d": lambda scan: filters.bm3d(scan, strength * _receiver_noise(scan)),
     }
 
 

@@ -27,7 +27,7 @@ def roads(split: Split, count: int, length: float, lanes: int = 3) -> Iterator[R
 
 def surveyed(road: Road) -> AbstractContextManager[Mosaic]:
     """The unfiltered mosaic of lanes that overlap and cover the road."""
-    lines = [recording.line for recording in survey(road, round(road.width / _LANE_WIDTH))]
+    lines = [lane.line for lane in survey(road, round(road.width / _LANE_WIDTH))]
     return temporary_mosaic(
         lines, permittivity=road.permittivity, max_depth=0.8, median_filter=False
     )

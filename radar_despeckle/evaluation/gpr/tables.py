@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from radar_despeckle.evaluation.baselines import filters as classical
+from radar_despeckle.evaluation.baselines import filters
 from radar_despeckle.evaluation.comparison import markdown_table
 from radar_despeckle.evaluation.gpr.crack_scores import CrackScore, crack_scores, with_shallow_pipes
 from radar_despeckle.evaluation.gpr.roads import grey_slices, roads
@@ -28,7 +28,7 @@ def tables(settings: GprEvaluationSettings) -> Iterator[str]:
     """Each experiment as Markdown, as it finishes."""
     learned = LearnedMedian(settings.median_policy)
     slices = grey_slices("test", settings.slices)
-    methods = rival_methods() | median_methods(learned)
+    methods = baseline_methods() | median_methods(learned)
     gains = {
         noise: psnr_gains(slices, noise, methods, settings.seed) for noise in _progress(NOISES)
     }
@@ -61,7 +61,7 @@ def median_methods(learned: LearnedMedian) -> dict[str, list[Method]]:
     return methods
 
 
-def rival_methods() -> dict[str, list[Method]]:
+def baseline_methods() -> dict[str, list[Method]]:
     """Each in several strengths, of which the best counts, and told how strong the noise is."""
 
     def gaussian(image: np.ndarray, _: float, width: float) -> np.ndarray:
@@ -71,10 +71,10 @@ def rival_methods() -> dict[str, list[Method]]:
         return cv2.bilateralFilter(image.astype(np.float32), 11, tolerance * sigma, 3)
 
     def wiener(image: np.ndarray, sigma: float, side: int) -> np.ndarray:
-        return classical.lee(image.astype(np.float32), sigma, side, additive=True)
+        return filters.lee(image.astype(np.float32), sigma, side, additive=True)
 
     def non_local_means(image: np.ndarray, sigma: float, strength: float) -> np.ndarray:
-        return classical.non_local_means(image.astype(np.float32), strength * sigma)
+        return filters.non_local_means(image.astype(np.float32), strength * sigma)
 
     return {
         "Gaussian": [partial(gaussian, width=width) for width in (1, 2, 3, 4)],

@@ -74,7 +74,7 @@ class GprSurvey:
             streams = _fix_messages(line, fixes, codec), _scan_messages(line, scans, codec)
             yield from heapq.merge(*streams, key=lambda entry: entry[0].time)
             pause = max(
-                _BETWEEN_LINES * 1e9, 5 * np.median(np.diff(fixes)) if fixes[1:].size else 0
+                _BETWEEN_LINES * 1e9, 5 * np.median(np.diff(fixes)) if len(fixes) > 1 else 0
             )
             start = int(max([scans[-1], *fixes[-1:]])) + round(pause)
 

@@ -16,7 +16,9 @@ NO_POSITION = "no position"
 DAY = 86_400.0
 
 
-class Fix(NamedTuple):
+class LoggedFix(NamedTuple):
+    """One row of `Fixes`, as a file gives it."""
+
     scan: int
     latitude: float
     longitude: float
@@ -29,10 +31,10 @@ class Fix(NamedTuple):
 
 class FixLog:
     def __init__(self) -> None:
-        self.kept: list[Fix] = []
+        self.kept: list[LoggedFix] = []
         self.rejected: Counter[str] = Counter()
 
-    def add(self, fix: Fix) -> None:
+    def add(self, fix: LoggedFix) -> None:
         on_earth = abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180
         if not (on_earth and 0 <= fix.scan < MAX_SCANS and UNKNOWN_QUALITY <= fix.quality <= 9):
             self.rejected[CORRUPT] += 1
@@ -44,7 +46,9 @@ class FixLog:
     def fields(self) -> dict[str, Any]:
         """The `fixes` and `rejected` of a `Line`."""
         rows = np.array(sorted(self.kept, key=lambda fix: fix.scan), np.float64)
-        columns = dict(zip(Fix._fields, rows.reshape(-1, len(Fix._fields)).T.copy(), strict=True))
+        columns = dict(
+            zip(LoggedFix._fields, rows.reshape(-1, len(LoggedFix._fields)).T.copy(), strict=True)
+        )
         timed = np.isfinite(columns["time"])
         columns["time"][timed] = np.unwrap(columns["time"][timed], period=DAY)  # past midnight
         for name in ("scan", "quality"):

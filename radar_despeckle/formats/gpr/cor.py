@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._fixes import CORRUPT, Fix, FixLog, parse_clock
+from radar_despeckle.formats.gpr._fixes import CORRUPT, FixLog, LoggedFix, parse_clock
 from radar_despeckle.formats.table import is_cut
 from radar_despeckle.formats.text import check_text_size, numbered_lines, parse_number
 from radar_despeckle.gpr.line import Fixes
@@ -64,11 +64,11 @@ def _split(row: str) -> list[str]:
     return fields
 
 
-def _parse(fields: list[str], fix_codes: bool) -> Fix:
+def _parse(fields: list[str], fix_codes: bool) -> LoggedFix:
     scan, _, clock, latitude, north, longitude, east, *rest = fields
     if north not in ("N", "S") or east not in ("E", "W"):
         raise ValueError(fields)
-    fix = Fix(
+    fix = LoggedFix(
         scan=int(scan) - 1,
         latitude=_signed(latitude, negative=north == "S"),
         longitude=_signed(longitude, negative=east == "W"),

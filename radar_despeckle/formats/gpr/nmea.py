@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._fixes import CORRUPT, NO_FIX, Fix, FixLog
+from radar_despeckle.formats.gpr._fixes import CORRUPT, NO_FIX, FixLog, LoggedFix
 from radar_despeckle.formats.text import parse_number, read_text_lines
 
 REPEATED = "repeated"
@@ -55,12 +55,12 @@ def read_nmea(path: Path, marker: str, first_scan: int) -> dict[str, Any]:
     return log.fields()
 
 
-def _is_repeat(fix: Fix, last: Fix) -> bool:
+def _is_repeat(fix: LoggedFix, last: LoggedFix) -> bool:
     """Recorders log their latest sentence again at each scan until a newer one arrives."""
     return (fix.time, fix.latitude, fix.longitude) == (last.time, last.latitude, last.longitude)
 
 
-def _parse(sentence: str, scan: int) -> Fix | None:
+def _parse(sentence: str, scan: int) -> LoggedFix | None:
     """None if the receiver had no fix; ValueError if the sentence is damaged."""
     import pynmea2
 
@@ -75,7 +75,7 @@ def _parse(sentence: str, scan: int) -> Fix | None:
     if not clock or not _POSITION.fullmatch(position):
         raise ValueError(sentence)
     time = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-    fix = Fix(scan, message.latitude, message.longitude, time=time)
+    fix = LoggedFix(scan, message.latitude, message.longitude, time=time)
     if kind == "RMC":
         return fix
     hdop, height = (parse_number(text) if text else math.nan for text in message.data[7:9])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.gpr._fixes import NO_POSITION, Fix, FixLog
+from radar_despeckle.formats.gpr._fixes import NO_POSITION, FixLog, LoggedFix
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT
 from radar_despeckle.formats.gpr._traces import StoredTraces
 from radar_despeckle.gpr import limits
@@ -78,7 +78,7 @@ def _positions(file: Any) -> dict[str, Any]:
     if unit in (_ARC_SECONDS, _DEGREES, _DEGREES_MINUTES_SECONDS):
         log = FixLog()
         for scan, (longitude, latitude) in enumerate(_degrees(points, unit).tolist()):
-            log.add(Fix(scan, latitude, longitude))
+            log.add(LoggedFix(scan, latitude, longitude))
         return log.fields()
     if file.bin[BinField.MeasurementSystem] == _FEET:
         points *= METRES_PER_FOOT

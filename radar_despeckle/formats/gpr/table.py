@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, Fix, FixLog, parse_clock
+from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, FixLog, LoggedFix, parse_clock
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, find_beside
 from radar_despeckle.formats.gpr._traces import MAX_SCANS
 from radar_despeckle.formats.table import CUT_SHORT, Row, read_rows, starts_with_numbers
@@ -73,8 +73,10 @@ def write_pos(path: Path, where: Coordinates) -> None:
 
 
 def write_fix_table(path: Path, fixes: Fixes) -> None:
-    rows = np.column_stack([fixes.scan + 1, *(getattr(fixes, name) for name in Fix._fields[1:])])
-    np.savetxt(path, rows, "%.14g", ",", header=",".join(Fix._fields), comments="")
+    rows = np.column_stack(
+        [fixes.scan + 1, *(getattr(fixes, name) for name in LoggedFix._fields[1:])]
+    )
+    np.savetxt(path, rows, "%.14g", ",", header=",".join(LoggedFix._fields), comments="")
 
 
 def _read_table(path: Path, scans: int) -> Columns:
@@ -148,9 +150,9 @@ def _fixes(path: Path, columns: Columns) -> dict[str, Any]:
     if (np.abs(columns["latitude"]) > 90).any() or (np.abs(columns["longitude"]) > 180).any():
         raise RadarError(f"{path}: latitude and longitude must be decimal degrees, to 90 and 180")
     log = FixLog()
-    names = [name for name in Fix._fields if name in columns]
+    names = [name for name in LoggedFix._fields if name in columns]
     for row in zip(*(columns[name].tolist() for name in names), strict=True):
-        fix = Fix(**dict(zip(names, row, strict=True)))
+        fix = LoggedFix(**dict(zip(names, row, strict=True)))
         if math.isnan(fix.latitude) or math.isnan(fix.longitude):
             log.rejected[NO_FIX] += 1
         else:

@@ -5,6 +5,7 @@ Each change is one transaction, so a killed program leaves the state after its l
 
 import errno
 import json
+import math
 import os
 import shutil
 import sqlite3
@@ -69,7 +70,7 @@ class SwathStore:
                     self._db = sqlite3.connect(":memory:", check_same_thread=False)
                 if version == 0:
                     self._db.executescript(_SCHEMA)
-                if write:  # what an earlier program left unfinished is now the best there will be
+                if write:  # nothing will replace an earlier writer's provisional swaths now
                     with self._db:
                         self._db.execute("UPDATE swaths SET provisional = 0 WHERE provisional")
         except BaseException:
@@ -113,7 +114,8 @@ class SwathStore:
     def every(self, at_most: int | None = None) -> Iterator[Swath]:
         """All the swaths in the order they were recorded, or so many spread evenly among them."""
         ((last,),) = self._rows("SELECT coalesce(max(id), 0) FROM swaths")
-        for number in range(1, last + 1, -(-last // at_most) or 1 if at_most else 1):
+        stride = max(math.ceil(last / at_most), 1) if at_most else 1
+        for number in range(1, last + 1, stride):
             for row in self._rows(f"SELECT {_FIELDS} FROM swaths WHERE id = ?", number):
                 yield _decode(*row)
 

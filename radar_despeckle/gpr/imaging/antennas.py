@@ -1,4 +1,4 @@
-"""The radar's sampling and the layout of its antennas."""
+"""A GPR system's sampling and the layout of its antennas."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class Bank(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Radar:
+class GprSystem:
     samples: int
     sample_interval: float
     """Nanoseconds."""
@@ -41,8 +41,8 @@ class Radar:
     first_channel: int = 0
 
     @classmethod
-    def of(cls, line: Line, settings: ImagingSettings) -> "Radar":
-        """The radar that recorded `line`, with what the settings say over its header."""
+    def of(cls, line: Line, settings: ImagingSettings) -> "GprSystem":
+        """The system that recorded `line`. Settings override its header."""
         check_scan_size(line.name, line.channels, line.samples)
         if settings.channel > line.channels:
             raise RadarError(f"channel = {settings.channel}, but there are {line.channels}")
@@ -88,7 +88,7 @@ class Radar:
 
 
 def geometry_of(line: Line) -> dict[str, Any]:
-    """What a line's header says of its radar, as the settings of a live mosaic."""
+    """What a line's header says of its GPR system, as the settings of a live mosaic."""
     right, forward = (" ".join(f"{x:.6g}" for x in axis) for axis in line.channel_offsets.T)
     return {
         "channels": line.channels,
@@ -100,8 +100,8 @@ def geometry_of(line: Line) -> dict[str, Any]:
     }
 
 
-def scans_of(line: Line, radar: Radar, start: int, count: int) -> np.ndarray:
-    traces = radar.select(line.traces[start : start + count])
+def scans_of(line: Line, system: GprSystem, start: int, count: int) -> np.ndarray:
+    traces = system.select(line.traces[start : start + count])
     if not len(traces):
         raise RadarError(f"{line.name} holds no scans")
     if traces.dtype.kind == "f" and not np.isfinite(traces).all():

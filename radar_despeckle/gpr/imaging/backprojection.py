@@ -37,7 +37,7 @@ class Optics:
         half = self.separation / 2
         reach = np.hypot(np.stack([along - half, along + half]), across[None])
         # Within a tenth of a wavelength an antenna couples to the ground: no ray runs through air.
-        air = self.antenna_height * (self.antenna_height > wavelength(self.frequency) / 10)
+        air = self.antenna_height if self.antenna_height > wavelength(self.frequency) / 10 else 0.0
         legs = travel_time(reach, depth, air, self.permittivity)
         return legs.sum(axis=0) + 2 * (self.antenna_height - air) / LIGHT_SPEED
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED
 from radar_despeckle.gpr.settings import ImagingSettings
 
@@ -62,26 +62,30 @@ class Conditioner:
     """
 
     def __init__(
-        self, radar: Radar, frequency: float, settings: ImagingSettings, first_scans: np.ndarray
+        self,
+        system: GprSystem,
+        frequency: float,
+        settings: ImagingSettings,
+        first_scans: np.ndarray,
     ) -> None:
         period = 1000 / frequency
-        period_samples = period / radar.sample_interval
-        if not 2 <= period_samples <= radar.samples:
+        period_samples = period / system.sample_interval
+        if not 2 <= period_samples <= system.samples:
             raise RadarError(
-                f"{radar.samples} samples {radar.sample_interval:g} ns apart cannot hold a pulse "
+                f"{system.samples} samples {system.sample_interval:g} ns apart cannot hold a pulse "
                 f"of {frequency:g} MHz; check frequency and the sample interval"
             )
         self._wow_samples = round(2 * period_samples) | 1 if settings.dewow else 0
-        self._padded = fft.next_fast_len(radar.samples + round(3 * period_samples), real=True)
+        self._padded = fft.next_fast_len(system.samples + round(3 * period_samples), real=True)
         self._length = fft.next_fast_len(round(self._padded / period_samples * _SAMPLES_PER_PERIOD))
-        self.interval = self._padded * radar.sample_interval / self._length
+        self.interval = self._padded * system.sample_interval / self._length
         """Nanoseconds between the samples that come out."""
 
-        gigahertz = fft.rfftfreq(self._padded, radar.sample_interval)[: self._length // 2]
+        gigahertz = fft.rfftfreq(self._padded, system.sample_interval)[: self._length // 2]
         band = _band_pass(gigahertz * period, settings.low_cut, settings.high_cut)
         self._filter = band.astype(np.complex64)
         times = np.arange(self._length) * self.interval
-        record = radar.samples * radar.sample_interval
+        record = system.samples * system.sample_interval
         analytic = self._analytic(_first_signals(first_scans).astype(np.float32))
         envelope = np.sqrt((np.abs(analytic).astype(float) ** 2).mean(axis=0))[:, times < record]
 
@@ -94,7 +98,7 @@ class Conditioner:
             self.time_zero = np.full(len(envelope), settings.time_zero)
         else:
             arrivals = np.array([_first_peak(channel) for channel in envelope]) * self.interval
-            self.time_zero = arrivals - radar.separation / LIGHT_SPEED
+            self.time_zero = arrivals - system.separation / LIGHT_SPEED
         self.duration = float(record - np.median(self.time_zero))
         """Nanoseconds of record after time zero."""
 

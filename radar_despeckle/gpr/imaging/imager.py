@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.imaging.antennas import Bank, Radar
+from radar_despeckle.gpr.imaging.antennas import Bank, GprSystem
 from radar_despeckle.gpr.imaging.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.imaging.conditioning import Conditioner, remove_background
 from radar_despeckle.gpr.imaging.rays import wavelength
@@ -40,25 +40,25 @@ class Ground:
 
 
 def optics_of(
-    radar: Radar, permittivity: float, frequency: float, settings: ImagingSettings
+    system: GprSystem, permittivity: float, frequency: float, settings: ImagingSettings
 ) -> Optics:
-    return Optics(permittivity, frequency, settings.antenna_height, radar.separation)
+    return Optics(permittivity, frequency, settings.antenna_height, system.separation)
 
 
 class Focus:
-    """One radar's delay tables for one ground. They never change, so runs share them."""
+    """One GPR system's delay tables for one ground. They never change, so runs share them."""
 
     def __init__(
         self,
-        radar: Radar,
+        system: GprSystem,
         ground: Ground,
         settings: ImagingSettings,
         first_scans: np.ndarray,
         under_channels: bool = False,
     ) -> None:
-        self.radar, self.ground, self.settings = radar, ground, settings
-        self.optics = optics = optics_of(radar, ground.permittivity, ground.frequency, settings)
-        self.step = radar.step or optics.wavelength / 4
+        self.system, self.ground, self.settings = system, ground, settings
+        self.optics = optics = optics_of(system, ground.permittivity, ground.frequency, settings)
+        self.step = system.step or optics.wavelength / 4
         """Metres between the scans that are focused."""
         conditioner = self.calibrate(first_scans)
         deepest = optics.depth_at(conditioner.duration)
@@ -75,7 +75,7 @@ class Focus:
         if settings.aperture:
             aperture[:] = settings.aperture
         self.projectors = []
-        for bank in radar.banks():
+        for bank in system.banks():
             columns = bank.right if under_channels else _columns(bank, optics.wavelength)
             self.projectors.append(
                 BackProjector(
@@ -85,13 +85,14 @@ class Focus:
         self.halo = max(projector.halo for projector in self.projectors)
 
     def calibrate(self, first_scans: np.ndarray) -> Conditioner:
-        return Conditioner(self.radar, self.ground.frequency, self.settings, first_scans)
+        return Conditioner(self.system, self.ground.frequency, self.settings, first_scans)
 
 
 def _columns(bank: Bank, wavelength: float) -> np.ndarray:
     """Where to focus across the array: twice a channel if they are far apart for the wavelength.
 
-    Those two lie either side of it. One under it and one between would differ in gain, in stripes.
+    The two columns straddle the channel. Columns under and between channels would differ in gain,
+    which shows as stripes.
     """
     first, last, count = bank.right[0], bank.right[-1], len(bank.right)
     if bank.pitch <= wavelength / 2:
@@ -131,9 +132,9 @@ class Imager:
 
     def fork(self) -> "Imager":
         """A copy that can be finished while this one goes on."""
-        twin = copy.copy(self)
-        twin._held = list(self._held)
-        return twin
+        forked = copy.copy(self)
+        forked._held = list(self._held)
+        return forked
 
     def _next_block(self) -> Block:
         focus = self._focus

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.imaging.antennas import Bank, Radar, scans_of
+from radar_despeckle.gpr.imaging.antennas import Bank, GprSystem, scans_of
 from radar_despeckle.gpr.imaging.backprojection import BackProjector
 from radar_despeckle.gpr.imaging.conditioning import (
     Conditioner,
@@ -31,22 +31,22 @@ _CLEAR_PEAK = 1.5  # how much sharper the best focus must be than one far off on
 
 def ground_of_lines(lines: Sequence[Line], settings: ImagingSettings, slices: int | None) -> Ground:
     """The ground for recorded lines, judged from stretches spread over all of them."""
-    radar = Radar.of(lines[0], settings)
-    alike = [line for line in lines if Radar.of(line, settings) == radar]
+    system = GprSystem.of(lines[0], settings)
+    alike = [line for line in lines if GprSystem.of(line, settings) == system]
 
     def stretches() -> Iterator[np.ndarray]:
         starts = [
             (line, at) for line in alike for at in range(0, max(line.scans - 200, 1), STRETCH)
         ]
         for line, at in starts[:: -(-len(starts) // _MAX_STRETCHES)]:
-            yield scans_of(line, radar, at, STRETCH)
+            yield scans_of(line, system, at, STRETCH)
 
-    first_scans = scans_of(lines[0], radar, 0, STRETCH)
-    return choose_ground(radar, settings, first_scans, stretches(), lines[0].permittivity, slices)
+    first_scans = scans_of(lines[0], system, 0, STRETCH)
+    return choose_ground(system, settings, first_scans, stretches(), lines[0].permittivity, slices)
 
 
 def choose_ground(
-    radar: Radar,
+    system: GprSystem,
     settings: ImagingSettings,
     first_scans: np.ndarray,
     stretches: Iterable[np.ndarray],
@@ -55,20 +55,20 @@ def choose_ground(
 ) -> Ground:
     """Fill in what the settings leave open. With no `slices`, there are 16 to a wavelength.
 
-    `stretches` are runs of scans `radar.step` apart, read only if the permittivity is not given.
+    `stretches` are runs of scans `system.step` apart, read only if the permittivity is not given.
     """
-    frequency = settings.frequency or measure_frequency(first_scans, radar.sample_interval)
+    frequency = settings.frequency or measure_frequency(first_scans, system.sample_interval)
     if settings.permittivity:
         permittivity, origin = settings.permittivity, GIVEN
-    elif estimate := estimate_permittivity(radar, frequency, settings, stretches):
+    elif estimate := estimate_permittivity(system, frequency, settings, stretches):
         permittivity, origin = estimate, FOCUS
     elif header_permittivity and 1 < header_permittivity <= MAX_PERMITTIVITY:
         permittivity, origin = round(header_permittivity, 3), HEADER
     else:
         permittivity, origin = TYPICAL_ROAD, ASSUMED
 
-    optics = optics_of(radar, permittivity, frequency, settings)
-    deepest = optics.depth_at(Conditioner(radar, frequency, settings, first_scans).duration)
+    optics = optics_of(system, permittivity, frequency, settings)
+    deepest = optics.depth_at(Conditioner(system, frequency, settings, first_scans).duration)
     if deepest < optics.wavelength / 4:
         raise RadarError("the record ends above the ground; check antenna_height and time_zero")
     max_depth = settings.max_depth or float(f"{0.97 * deepest:.2g}")
@@ -79,15 +79,15 @@ def choose_ground(
 
 
 def estimate_permittivity(
-    radar: Radar, frequency: float, settings: ImagingSettings, stretches: Iterable[np.ndarray]
+    system: GprSystem, frequency: float, settings: ImagingSettings, stretches: Iterable[np.ndarray]
 ) -> float | None:
     """The permittivity that collapses the hyperbolas best, or None if none stands out."""
-    if radar.step is None:
+    if system.step is None:
         return None
     lines = []
     for traces in stretches:
         traces = traces.astype(np.float32)
-        conditioner = Conditioner(radar, frequency, settings, traces)
+        conditioner = Conditioner(system, frequency, settings, traces)
         echoes = remove_background(traces, 2 * len(traces), 0, len(traces))
         analytic = conditioner(echoes, round(conditioner.duration / conditioner.interval))
         lines.append(analytic[np.argmax(np.abs(analytic).max(axis=(1, 2)))])  # its best channel
@@ -98,7 +98,7 @@ def estimate_permittivity(
     period = 1000 / frequency
     in_ground = conditioner.duration - 2 * settings.antenna_height / LIGHT_SPEED
     # When the ground wave comes, at the latest.
-    direct = radar.separation * _CANDIDATES[-1] ** 0.5 / LIGHT_SPEED
+    direct = system.separation * _CANDIDATES[-1] ** 0.5 / LIGHT_SPEED
     times = np.arange(direct + 0.75 * period, in_ground, period / 4)[:240, None]
     if not times.size:
         return None
@@ -107,10 +107,10 @@ def estimate_permittivity(
     alone = Bank(np.zeros(1, int), np.zeros(1), np.zeros(1))
     sharpness = np.zeros(len(_CANDIDATES))
     for index, candidate in enumerate(_CANDIDATES):
-        optics = optics_of(radar, candidate, frequency, settings)
-        depths = np.sqrt((times * LIGHT_SPEED) ** 2 / candidate - radar.separation**2) / 2
+        optics = optics_of(system, candidate, frequency, settings)
+        depths = np.sqrt((times * LIGHT_SPEED) ** 2 / candidate - system.separation**2) / 2
         projector = BackProjector(
-            alone, radar.step, conditioner.interval, optics, depths, aperture, alone.right
+            alone, system.step, conditioner.interval, optics, depths, aperture, alone.right
         )
         for line in lines:
             margins = ((0, max(projector.samples - len(line), 0)), (projector.halo,) * 2)

@@ -50,7 +50,7 @@ def _lane_medians(_: Any, side: Any, flat: Any, stride: Any, centres: Any, media
     """Fill `medians` for the `_LANES` rising indices in `centres`.
 
     Written as LLVM vectors because numba would not unroll the network, and a loop over it spends
-    most of its time moving values to and from memory.
+    most of its time moving values to and from memory: the filter then takes twice as long.
     """
     radius = side.literal_value // 2
 

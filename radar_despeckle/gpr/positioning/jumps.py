@@ -13,7 +13,9 @@ _ACCELERATION = 3.5  # m/s², kept up over those steps
 _MANOEUVRE = 1.5  # m/s² of change in acceleration from one fix to the next
 
 
-class Fix(NamedTuple):
+class MapFix(NamedTuple):
+    """A GNSS fix in the map's coordinates."""
+
     clock: float
     """Seconds or scan number: whatever the scans are counted in."""
     position: complex
@@ -45,30 +47,30 @@ class JumpFilter:
         self._restart()
 
     def _restart(self) -> None:
-        self._fixes: list[Fix] = []
+        self._fixes: list[MapFix] = []
         self._next = 0  # the first of `_fixes` not judged yet
-        self._misses: list[float] = []
+        self._residuals: list[float] = []
         self._offset = 0j  # of the latest fix from the trusted track
         self._tolerance = self._max_jump
-        self._usual = 0.0  # the clock from one fix to the next
-        self._held: list[tuple[Fix, complex, float]] = []
-        self._trusted: Fix | None = None  # the last good fix, unless a gap has come since
-        self._latest: Fix | None = None  # the same, gap or not
+        self._usual = 0.0  # the median interval between fixes, in clock units
+        self._held: list[tuple[MapFix, complex, float]] = []
+        self._trusted: MapFix | None = None  # the last good fix, unless a gap has come since
+        self._latest: MapFix | None = None  # the same, gap or not
 
-    def add(self, fix: Fix) -> list[Fix]:
+    def add(self, fix: MapFix) -> list[MapFix]:
         """Take the next fix, and return those now known to be good."""
         self._seen += 1
         good = [] if fix.joined else self.finish()
         self._fixes.append(fix)
-        lookahead = _NEIGHBOURS if self._misses else _TO_START
+        lookahead = _NEIGHBOURS if self._residuals else _TO_START
         if len(self._fixes) - self._next > lookahead:
             good += self._judge()
         if self._next > _HISTORY:
-            del self._fixes[0], self._misses[0]
+            del self._fixes[0], self._residuals[0]
             self._next -= 1
         return good
 
-    def finish(self) -> list[Fix]:
+    def finish(self) -> list[MapFix]:
         good = []
         while self._next < len(self._fixes):
             good += self._judge()
@@ -77,32 +79,38 @@ class JumpFilter:
         return good
 
     def fork(self) -> "JumpFilter":
-        twin = copy.copy(self)
-        twin._fixes, twin._misses, twin._held = [*self._fixes], [*self._misses], [*self._held]
-        return twin
+        forked = copy.copy(self)
+        forked._fixes, forked._residuals, forked._held = (
+            [*self._fixes],
+            [*self._residuals],
+            [*self._held],
+        )
+        return forked
 
-    def _judge(self) -> list[Fix]:
+    def _judge(self) -> list[MapFix]:
         index, fixes = self._next, self._fixes
         fix, good = fixes[index], []
         self._next += 1
         if index == 0:
             first = range(1, len(fixes))[:_TO_START]
-            self._misses = [abs(self._miss(step)) for step in first]
+            self._residuals = [abs(self._residual(step)) for step in first]
             self._usual = fixes[1].clock - fix.clock if first else 0.0
         else:
-            miss = self._miss(index)
-            self._misses += [abs(miss)] * (index > len(self._misses))
+            residual = self._residual(index)
+            if index > len(self._residuals):
+                self._residuals.append(abs(residual))
             self._usual = self._usual_interval(index)
             if not self._bridges(fixes[index - 1], fix, self._usual):
                 good = self._end_stretch()
             else:
                 gap = max((fix.clock - fixes[index - 1].clock) / self._usual, 1)
                 seconds = min(gap * (self._period or self._usual), 5)
-                noise = sorted(self._misses)[len(self._misses) // 3] * (len(self._misses) > 5)
+                count = len(self._residuals)
+                noise = sorted(self._residuals)[count // 3] if count > 5 else 0.0
                 noise = min(6 * noise, 3 * fix.accuracy)
                 self._tolerance = self._max_jump + noise + _MANOEUVRE * seconds**2
-                if abs(miss) > self._tolerance:
-                    self._offset += miss
+                if abs(residual) > self._tolerance:
+                    self._offset += residual
                 elif self._outruns_wheel(fixes[index - 1], fix, self._tolerance):
                     self._offset += fix.position - fixes[index - 1].position
 
@@ -119,10 +127,10 @@ class JumpFilter:
         """How many of the latest fixes are back on the track."""
         if abs(self._offset) <= self._tolerance:
             return 1
-        # Each jump is measured with some error, so after several, near and steady will do.
+        # Errors add up over several jumps, so accept a small offset that holds for three fixes.
         offsets = [offset for _, offset, _ in self._held]
         steady = len(set(offsets)) > 1 and offsets[-3:] == [self._offset] * 3
-        return 3 * (steady and abs(self._offset) <= 2 * self._tolerance)
+        return 3 if steady and abs(self._offset) <= 2 * self._tolerance else 0
 
     def _around(self, step: int) -> range:
         return range(max(step - _NEIGHBOURS, 1), min(step + _NEIGHBOURS + 1, len(self._fixes)))
@@ -138,8 +146,8 @@ class JumpFilter:
     def _usual_interval(self, step: int) -> float:
         return median(self._fixes[i].clock - self._fixes[i - 1].clock for i in self._around(step))
 
-    def _miss(self, step: int) -> complex:
-        """How far the step into a fix is from the nearest thing that its neighbours suggest."""
+    def _residual(self, step: int) -> complex:
+        """The step into a fix, less the closest prediction from the steps around it."""
         fixes = self._fixes
         velocity = {
             i - step: (fixes[i].position - fixes[i - 1].position)
@@ -158,30 +166,30 @@ class JumpFilter:
         guesses = [
             (velocity[i] * j - velocity[j] * i) / (j - i)
             for i, j in (
-                ends for ends in (before[:1] + after[:1], before[:2], after[:2]) if ends[1:]
+                ends for ends in (before[:1] + after[:1], before[:2], after[:2]) if len(ends) == 2
             )
         ]
-        misses = [(own - guess) * span for guess in (*guesses, usual)]
-        least = min(misses, key=abs)
-        return misses[0] if abs(least) > self._tolerance else least
+        residuals = [(own - guess) * span for guess in (*guesses, usual)]
+        least = min(residuals, key=abs)
+        return residuals[0] if abs(least) > self._tolerance else least
 
-    def _bridges(self, before: Fix, after: Fix, usual: float) -> bool:
+    def _bridges(self, before: MapFix, after: MapFix, usual: float) -> bool:
         """Few fixes are missing in between, or the vehicle barely moved while some more were."""
         missing = (after.clock - before.clock) / usual if usual else 0
         distance = abs(after.position - before.position)
         return missing <= self._max_gap or distance < 1 and missing <= 10 * self._max_gap
 
-    def _outruns_wheel(self, before: Fix, after: Fix, slack: float) -> bool:
+    def _outruns_wheel(self, before: MapFix, after: MapFix, slack: float) -> bool:
         rolled = (self._wheel or math.inf) * (after.clock - before.clock + 1)
         return abs(after.position - before.position) > 1.5 * rolled + slack
 
-    def _trust(self, fix: Fix) -> Fix:
+    def _trust(self, fix: MapFix) -> MapFix:
         before, self._trusted, self._latest = self._trusted, fix, fix
         if before is None or self._outruns_wheel(before, fix, self._max_jump):
             return fix._replace(joined=False)
         return fix._replace(joined=self._bridges(before, fix, self._usual))
 
-    def _settle(self, at_least: int) -> list[Fix]:
+    def _settle(self, at_least: int) -> list[MapFix]:
         """Take the largest group of held fixes that agree as the track, if it is large enough."""
         held, self._held, self._trusted = self._held, [], None
         groups = (
@@ -205,10 +213,10 @@ class JumpFilter:
             good.append(self._trust(fix))
         return good
 
-    def _end_stretch(self) -> list[Fix]:
+    def _end_stretch(self) -> list[MapFix]:
         usual = self._usual
         # A few fixes on their own cannot be checked, and count only if there are no others.
-        majority = max(len(self._held) // 2 + 1, 4 * (self._seen > len(self._held)))
+        majority = max(len(self._held) // 2 + 1, 4 if self._seen > len(self._held) else 0)
         good = self._settle(majority if self._trusted is None else _TO_START)
         self._trusted, self._offset, self._usual = None, 0j, usual
         return good

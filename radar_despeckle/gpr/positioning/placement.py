@@ -10,7 +10,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection, accuracy_of, parse_crs
-from radar_despeckle.gpr.positioning.jumps import Fix
+from radar_despeckle.gpr.positioning.jumps import MapFix
 from radar_despeckle.gpr.settings import MosaicSettings, SurveySettings, TrackSettings
 
 _DENSEST = 0.25  # metres; closer GNSS fixes only cost time
@@ -30,9 +30,9 @@ class Route(NamedTuple):
     def through(cls, scan: Sequence[float] | np.ndarray, position: np.ndarray) -> "Route":
         return cls(np.asarray(scan, float), position, np.ones(len(scan), bool))
 
-    def fixes(self) -> list[Fix]:
+    def fixes(self) -> list[MapFix]:
         return [
-            Fix(*row, self.accuracy)
+            MapFix(*row, self.accuracy)
             for row in zip(
                 self.scan.tolist(), self.position.tolist(), self.joined.tolist(), strict=True
             )
@@ -102,7 +102,8 @@ def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
             scan, position, *_ = routes[odd]
             routes[odd] = Route.through(lines[odd].scans - 1 - scan[::-1], position[::-1])
         source += ", every second line reversed"
-        source += " as their GNSS shows" * (settings.zigzag == "auto")
+        if settings.zigzag == "auto":
+            source += " as their GNSS shows"
     return Placement(routes, source, crs)
 
 

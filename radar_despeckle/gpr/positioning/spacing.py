@@ -35,7 +35,7 @@ class EvenSpacer:
         counts, places, sums = (_sum_runs(values, starts) for values in rows[1:])
         self._tail = tuple(values[-2:] for values in (rows[0][starts], counts, places, sums))
 
-        complete = len(starts) - (not last)
+        complete = len(starts) if last else len(starts) - 1
         places = places[:complete] / counts[:complete, None].astype(float)
         at = (places[:, 2].real - self._origin) / self._step
         wanted = np.arange(self._next, np.floor(at[-1]) + 1 if complete else 0)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from radar_despeckle.gpr.positioning.jumps import Fix
+from radar_despeckle.gpr.positioning.jumps import MapFix
 
 POSE = np.dtype(
     [
@@ -23,7 +23,7 @@ NOWHERE = -1
 
 _REACH = 4.0  # metres either side over which the heading is fitted, where the path allows
 _LOOKAHEAD = 20  # fixes, so that a standstill does not hold the track up
-_SMOOTHED = 4  # fixes either side over which the position is
+_SMOOTHED = 4  # fixes either side over which the position is fitted
 _FIT = 0.025  # metres that smoothing may leave between the track and its fixes
 _MIN_BASELINE = 0.3  # metres of travel that tell a heading
 _GEAR_CHANGE = 0.15  # metres back that are reversing and not noise
@@ -37,8 +37,8 @@ class Track:
     def __init__(self, exact: bool = False) -> None:
         self._exact = exact
         self._behind: list[complex] = []  # thinned out, so that it outlasts a standstill
-        self._recent: list[Fix] = []
-        self._ahead: list[Fix] = []
+        self._recent: list[MapFix] = []
+        self._ahead: list[MapFix] = []
         self._clocks: list[float] = []
         self._knots: list[tuple[complex, float, float, int, bool]] = []  # as POSE
         self._joined: list[bool] = []
@@ -47,7 +47,7 @@ class Track:
         self.settled = -math.inf
         """The clock up to which poses are final."""
 
-    def add(self, fixes: Iterable[Fix]) -> None:
+    def add(self, fixes: Iterable[MapFix]) -> None:
         for fix in fixes:
             if not fix.joined:
                 self.finish()
@@ -65,10 +65,10 @@ class Track:
         self._behind, self._recent, self._velocity = [], [], None
 
     def fork(self) -> "Track":
-        twin = copy.copy(self)
+        forked = copy.copy(self)
         for name in ("_behind", "_recent", "_ahead", "_clocks", "_knots", "_joined"):
-            setattr(twin, name, list(getattr(self, name)))
-        return twin
+            setattr(forked, name, list(getattr(self, name)))
+        return forked
 
     def poses(self, clocks: np.ndarray) -> np.ndarray:
         """A `POSE` for each clock value; -inf has none."""
@@ -166,7 +166,7 @@ class Track:
         self._joined.append(joined)
 
 
-def _smooth(near: list[Fix], fix: Fix) -> tuple[complex, complex]:
+def _smooth(near: list[MapFix], fix: MapFix) -> tuple[complex, complex]:
     """Position and velocity from a parabola through the fixes near, or fewer in a manoeuvre."""
     index = near.index(fix)
     for side in (_SMOOTHED, 2, 1):
@@ -199,9 +199,9 @@ def _direction(
         if np.ptp(along) < (baseline or _MIN_BASELINE):
             break
         powers = np.vander(along, 3, increasing=True)
-        # The ridge keeps a short baseline from reading its noise as a bend.
+        # Ridge regularisation keeps a short baseline from reading its noise as a bend.
         fit = np.linalg.solve(powers.T @ powers + np.diag([0, 0, 0.02]), powers.T @ aside)
-        direction = axis + math.atan(fit[1]) + math.pi * (along[-1] < along[0])
+        direction = axis + math.atan(fit[1]) + (math.pi if along[-1] < along[0] else 0)
         if np.sqrt(np.mean((powers @ fit - aside) ** 2)) < _FIT:
             break
         reach /= 2

@@ -1,6 +1,6 @@
 """Simulated array surveys of a road whose contents are known."""
 
-from radar_despeckle.gpr.simulator.drive import Drive, GnssFaults, Recording, record, survey
+from radar_despeckle.gpr.simulator.drive import Drive, GnssFaults, SimulatedLane, record, survey
 from radar_despeckle.gpr.simulator.echoes import Array
 from radar_despeckle.gpr.simulator.road import Layer, Road, Target, demo_road, random_road
 
@@ -9,8 +9,8 @@ __all__ = [
     "Drive",
     "GnssFaults",
     "Layer",
-    "Recording",
     "Road",
+    "SimulatedLane",
     "Target",
     "demo_road",
     "random_road",

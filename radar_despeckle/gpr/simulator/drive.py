@@ -9,7 +9,7 @@ import pyproj
 from scipy.interpolate import PchipInterpolator
 
 from radar_despeckle.gpr.line import Fixes, Line
-from radar_despeckle.gpr.simulator.echoes import Array, Echoes
+from radar_despeckle.gpr.simulator.echoes import Array, SimulatedTraces
 from radar_despeckle.gpr.simulator.road import Road
 
 SPEED = 60 / 3.6
@@ -18,7 +18,7 @@ _RTK, _FLOAT_RTK = 4, 5
 
 @dataclass(frozen=True)
 class Drive:
-    """The GNSS antenna's way along a lane. It may stop and back up."""
+    """The GNSS antenna's path along a lane. It may stop and back up."""
 
     waypoints: tuple[tuple[float, float], ...]
     """Seconds and station. The vehicle faces the way it first moves."""
@@ -44,7 +44,7 @@ class GnssFaults:
     """From and to which second RTK floats: it says so, and drifts by half a metre."""
 
 
-class Recording(NamedTuple):
+class SimulatedLane(NamedTuple):
     line: Line
     scan_times: np.ndarray
     """Seconds, on the clock of `line.fixes.time`."""
@@ -60,11 +60,11 @@ def record(
     faults: GnssFaults | None = None,
     seed: int = 0,
     name: str = "lane",
-) -> Recording:
+) -> SimulatedLane:
     array, faults = array or Array(), faults or GnssFaults()
     seconds, stations = np.array(drive.waypoints, float).T
     station_at = PchipInterpolator(seconds, stations)
-    about_turn = math.pi * (stations[stations != stations[0]][0] < stations[0])
+    about_turn = math.pi if stations[stations != stations[0]][0] < stations[0] else 0.0
     if drive.scan_rate:
         times = np.arange(seconds[0], seconds[-1], 1 / drive.scan_rate)
     else:
@@ -81,7 +81,7 @@ def record(
     antenna = road.place(station_at(logged - faults.latency), drive.offset)
     scan = np.rint(np.interp(logged, times, np.arange(len(times)))).astype(np.int64)
     line = Line(
-        Echoes(road, array, station, position, heading, seed),
+        SimulatedTraces(road, array, station, position, heading, seed),
         array.sample_interval,
         None if drive.scan_rate else drive.step,
         array.offsets,
@@ -91,7 +91,7 @@ def record(
         fixes=_fixes(road, faults, logged, scan, antenna, np.random.default_rng([seed, 2])),
         name=name,
     )
-    return Recording(line, times, position, heading)
+    return SimulatedLane(line, times, position, heading)
 
 
 def survey(
@@ -100,19 +100,19 @@ def survey(
     array: Array | None = None,
     faults: GnssFaults | None = None,
     speed: float = SPEED,
-) -> list[Recording]:
+) -> list[SimulatedLane]:
     """Lanes that overlap by a fifth, driven there and back, one after the other."""
     array = array or Array()
     seconds = math.ceil(road.length / speed * 10) / 10
-    recordings = []
+    driven = []
     for lane in range(lanes):
         start, end = (0.0, road.length)[:: -1 if lane % 2 else 1]
         began = lane * (seconds + 1)
         offset = (lane - (lanes - 1) / 2) * 0.8 * array.channels * array.pitch
         drive = Drive(((began, start), (began + seconds, end)), offset)
         seed = 1000 * road.seed + lane
-        recordings.append(record(road, drive, array, faults, seed, f"lane_{lane + 1}"))
-    return recordings
+        driven.append(record(road, drive, array, faults, seed, f"lane_{lane + 1}"))
+    return driven
 
 
 def _fixes(

@@ -38,7 +38,7 @@ class Array:
         return np.column_stack([right, np.broadcast_to(self.forward, self.channels)])
 
 
-class Echoes:
+class SimulatedTraces:
     """Scan x channel x sample int16, simulated when sliced, so a survey of any length fits.
 
     Each channel has a gain, a delay and a wow of its own, as real ones do.
@@ -97,7 +97,8 @@ class Echoes:
         spikes = np.zeros((*middle.shape, array.samples + 1), np.float32)
         below = 2 * self._times[:, round(array.separation / 2 / _TABLE_STEP)]
         flat = [(np.full(middle.shape, array.separation / LIGHT_SPEED), 1.0)]
-        flat += [(np.full(middle.shape, below[0]), -0.4)] * (array.height > 0)
+        if array.height > 0:  # the surface reflection
+            flat.append((np.full(middle.shape, below[0]), -0.4))
         for layer in road.layers:
             depth = layer.depth_at(station, offset)
             flat.append((np.interp(depth, self._depths, below), layer.reflection))

@@ -89,7 +89,7 @@ class Road:
         ]
         for target in self.targets:
             station, offset = self._course(target)
-            strength = np.full(len(station), target.strength * (0.12 if station[1:].size else 1))
+            strength = np.full(len(station), target.strength * (0.12 if len(station) > 1 else 1))
             parts.append((station, offset, np.full(len(station), target.depth), strength))
             # The rough faces of a crack scatter all the way down, more weakly than its tip.
             for below in np.arange(0.025, target.height + 1e-9, 0.025):

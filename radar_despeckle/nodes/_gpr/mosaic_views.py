@@ -42,7 +42,7 @@ class MosaicViews:
             if as_map:
                 corner = complex(window.bounds.west, window.bounds.south) - origin
                 self._map.publish(self._occupancy(grey, window.cell, corner))
-        # A newcomer gets the cracks too, since it may have come to a parked vehicle.
+        # A new subscriber gets the cracks at once: on a parked vehicle they never change.
         before, listeners = self._crack_listeners, self._markers.get_subscription_count()
         self._crack_listeners = listeners
         if listeners > before or listeners and self.cracks_changed:

@@ -15,7 +15,7 @@ Job = Callable[[], object]
 class MosaicWorker(threading.Thread):
     """Calls `save` every `period()` seconds. Jobs may be put before it starts.
 
-    `spare_work` makes steps that can wait, and `report` hears of whatever fails.
+    `spare_work` yields steps to run while no job waits. `report` is called with each error.
     """
 
     def __init__(

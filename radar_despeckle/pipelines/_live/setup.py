@@ -1,16 +1,18 @@
-"""Whether a live mosaic's settings describe a radar, and fit the mosaic that they continue."""
+"""Whether a live mosaic's settings describe a GPR, and fit the mosaic that they continue."""
+
+from typing import Any
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.gpr.imaging.antennas import Radar
+from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.median_filter.policy import load_table
 from radar_despeckle.gpr.positioning.gnss import parse_crs
 from radar_despeckle.gpr.settings import GEOMETRY, LiveSettings
 from radar_despeckle.pipelines.mosaic import Mosaic
 
-_RADAR = (*GEOMETRY, "channel_spacing")  # which can describe the same one in several ways
+_SYSTEM = (*GEOMETRY, "channel_spacing")  # different values can describe the same system
 
 
 def check_settings(settings: LiveSettings) -> None:
@@ -18,14 +20,14 @@ def check_settings(settings: LiveSettings) -> None:
     for name in ("channels", "sample_interval"):
         if not getattr(settings, name):
             raise RadarError(f"{name} must be set: the scans do not say it")
-    described_radar(settings, 256).banks()
+    described_system(settings, 256).banks()
     if settings.mosaic.inspection.median_filter:
         load_table(settings.mosaic.inspection.median_policy)
     if settings.mosaic.track.crs:
         parse_crs(settings.mosaic.track.crs)
 
 
-def described_radar(settings: LiveSettings, samples: int) -> Radar:
+def described_system(settings: LiveSettings, samples: int) -> GprSystem:
     offsets = np.zeros((settings.channels, 2))
     for axis, name in enumerate(("channel_right", "channel_forward")):
         if words := getattr(settings, name).split():
@@ -37,7 +39,7 @@ def described_radar(settings: LiveSettings, samples: int) -> Radar:
                 raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
     shape = np.zeros((0, settings.channels, samples))
     line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
-    return Radar.of(line, settings.mosaic.imaging)
+    return GprSystem.of(line, settings.mosaic.imaging)
 
 
 def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
@@ -48,7 +50,7 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
     if not layout.crs:
         raise RadarError(f"{mosaic.folder} is in local coordinates, so GNSS cannot continue it")
     saved = layout.saved(LiveSettings)
-    chosen = {  # which the settings may leave open
+    chosen: dict[str, Any] = {  # the values in use, where the settings may say 0 or nothing
         "crs": layout.crs,
         "cell_size": layout.cell,
         "permittivity": ground.permittivity,
@@ -57,7 +59,7 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
     }
     before, now = saved.values() | chosen, settings.values()
     now |= {name: now[name] or value for name, value in chosen.items()}
-    by_meaning = (*_RADAR, "median_policy")
+    by_meaning = (*_SYSTEM, "median_policy")
     changed = [name for name in now if now[name] != before[name] and name not in by_meaning]
     old_policy, policy = before["median_policy"], now["median_policy"]
     if not changed and not _same_policy(mosaic, old_policy, policy):
@@ -66,8 +68,8 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
             f"{policy!r} now holds another; give that one, or choose another output"
         )
     # Version 1 did not store what a survey's headers said.
-    if not changed and saved.channels and not _same_radar(saved, settings):
-        changed = [name for name in _RADAR if now[name] != before[name]]
+    if not changed and saved.channels and not _same_system(saved, settings):
+        changed = [name for name in _SYSTEM if now[name] != before[name]]
     if changed:
         differences = "; ".join(f"{name} = {before[name]!r}, not {now[name]!r}" for name in changed)
         raise RadarError(
@@ -82,10 +84,10 @@ def _same_policy(mosaic: Mosaic, old_policy: str, policy: str) -> bool:
     return np.array_equal(mosaic.policy, load_table(policy))
 
 
-def _same_radar(saved: LiveSettings, settings: LiveSettings) -> bool:
+def _same_system(saved: LiveSettings, settings: LiveSettings) -> bool:
     """To within a header's rounding."""
     old, new = (
-        np.hstack([radar.sample_interval, radar.step or 0, radar.separation, *radar.offsets])
-        for radar in (described_radar(saved, 256), described_radar(settings, 256))
+        np.hstack([system.sample_interval, system.step or 0, system.separation, *system.offsets])
+        for system in (described_system(saved, 256), described_system(settings, 256))
     )
     return old.shape == new.shape and np.allclose(old, new, rtol=1e-3, atol=1e-5)

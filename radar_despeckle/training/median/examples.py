@@ -99,7 +99,9 @@ def _noisy(clean: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.
     noisy = clean
     if rng.random() > 0.2:
         kinds = ["impulse" if rng.random() < 0.5 else NOISES[rng.integers(len(NOISES))]]
-        for kind in kinds + ["impulse"] * (kinds != ["impulse"] and rng.random() < 0.12):
+        if kinds != ["impulse"] and rng.random() < 0.12:
+            kinds = [*kinds, "impulse"]
+        for kind in kinds:
             level = 1.0 if rng.random() < 0.4 else 2 ** rng.uniform(-4, 1)
             density = rng.choice([0.2, rng.uniform(0.1, 0.6), 0.1 * 2 ** rng.uniform(-5, 0)])
             noisy = add_noise(noisy, kind, rng, 0.01 * level, 0.08 * level**2, density)
