@@ -10,7 +10,8 @@ from timing import print_header, print_row, sequence
 from radar_despeckle import PolarToCartesian
 from radar_despeckle.formats.navtech.sources import open_recording
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.geometry.twist_history import MountSettings, TwistHistory
+from radar_despeckle.navtech.geometry.twist_history import TwistHistory
+from radar_despeckle.navtech.settings import MountSettings
 
 SIZE, CELL = 1000, 0.1728
 

@@ -11,14 +11,6 @@ DESPECKLED_CARTESIAN = "radar/despeckled/cartesian"
 EDGES_POLAR = "radar/edges/polar"
 EDGES_CARTESIAN = "radar/edges/cartesian"
 DETECTIONS = "radar/detections"
-OUTPUTS = (
-    CARTESIAN,
-    DESPECKLED_POLAR,
-    DESPECKLED_CARTESIAN,
-    EDGES_POLAR,
-    EDGES_CARTESIAN,
-    DETECTIONS,
-)
 
 GPR_SCAN = "gpr/scan"
 GPR_GEOMETRY = "gpr/geometry"  # in a bag, the parameters that describe the radar, as JSON

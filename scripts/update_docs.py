@@ -1,7 +1,7 @@
 """Rewrites the settings tables in the docs from the settings themselves.
 
 A table stands between `<!-- settings: dotted.path.Class -->` and `<!-- end -->`. Further classes
-after a `-`, as in `a.B - c.D`, name settings to leave out.
+after a `+` add their settings, and those after a `-` name settings to leave out.
 """
 
 import json
@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
+
+from radar_despeckle.settings import parameters_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 _TABLE = re.compile(r"(<!-- settings: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -30,7 +32,10 @@ def allowed(field: FieldInfo) -> str:
 
 
 def table(classes: str) -> str:
-    fields, *others = (pkgutil.resolve_name(name).parameters() for name in classes.split(" - "))
+    fields, *others = (
+        parameters_of(*map(pkgutil.resolve_name, part.split(" + ")))
+        for part in classes.split(" - ")
+    )
     rows = [
         f"| `{name}` | `{json.dumps(field.default)}` | {allowed(field)} | {field.description} |\n"
         for name, field in fields.items()

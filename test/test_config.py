@@ -1,5 +1,6 @@
 """The shipped configuration and the docs say what the settings do."""
 
+import importlib
 import runpy
 from pathlib import Path
 
@@ -12,21 +13,25 @@ from radar_despeckle.nodes._navtech import settings
 
 ROOT = Path(__file__).parents[1]
 PARAMETERS = yaml.safe_load((ROOT / "config" / "pipeline.yaml").read_text())
-NODES = {
-    "navtech_converter": settings.ConverterNodeSettings,
-    "despeckler": settings.DespecklerNodeSettings,
-    "edge_mapper": settings.EdgeMapperNodeSettings,
-    "detector": settings.DetectorNodeSettings,
-    "gpr_mosaicker": MosaickerNodeSettings,
-    "player": settings.PlayerSettings,
-}
+SCAN_NODES = "navtech_converter", "despeckler", "edge_mapper", "detector"
+OTHERS = {"gpr_mosaicker": MosaickerNodeSettings, "player": settings.PlayerSettings}
 
 
-@pytest.mark.parametrize("node", NODES)
+def defaults_of(node):
+    if node in OTHERS:
+        return OTHERS[node]().values()
+    pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+    module = importlib.import_module(f"radar_despeckle.nodes.{node}")
+    declared = getattr(module, node.title().replace("_", "") + "Node").declared_parameters()
+    values = settings.ScanNodeSettings().values()
+    return {name: values[setting] for name, setting in declared.items()}
+
+
+@pytest.mark.parametrize("node", [*SCAN_NODES, *OTHERS])
 def test_pipeline_yaml_holds_every_parameter_at_its_default(node):
     shared = PARAMETERS["/**"]["ros__parameters"]
     own = PARAMETERS.get(f"/**/{node}", {}).get("ros__parameters", {})
-    defaults = NODES[node]().values()
+    defaults = defaults_of(node)
     assert set(shared) == settings.SHARED_PARAMETERS
     assert {name: value for name, value in shared.items() if name in defaults} | own == defaults
 

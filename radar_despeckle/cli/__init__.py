@@ -1,9 +1,11 @@
 """The `radar-despeckle` command, one subcommand to a module."""
 
 import logging
+from contextlib import suppress
 
 import click
 
+import radar_despeckle
 from radar_despeckle.cli._group import PackageGroup
 
 
@@ -13,5 +15,7 @@ from radar_despeckle.cli._group import PackageGroup
 @click.version_option(package_name="radar_despeckle")
 def main() -> None:
     """Make radar images fit for perception."""
+    with suppress(ImportError):  # of numpy, which `check` has to report
+        radar_despeckle.tune_allocators()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radar_despeckle").setLevel(logging.INFO)

@@ -8,9 +8,8 @@ import click
 from radar_despeckle.cli._options import F, overwrite_option
 from radar_despeckle.formats.navtech.recording import Recording
 from radar_despeckle.formats.navtech.sources import open_recording, sensor_of
-from radar_despeckle.navtech.settings import SensorName
+from radar_despeckle.navtech.settings import ScanSettings, SensorName
 from radar_despeckle.pipelines.enhance.batch import Batch
-from radar_despeckle.pipelines.enhance.enhancer import EnhanceSettings
 
 # Not required to exist, because `simulator` is a recording too.
 recording_argument = click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
@@ -42,7 +41,6 @@ def batch_options(command: F) -> F:
     return overwrite_option(resume(threads(command)))
 
 
-def batch_of(
-    recording: Recording, output: Path, overwrite: bool, resume: bool, threads: int, **values: Any
-) -> Batch:
-    return Batch(recording, output, EnhanceSettings(**values), overwrite, resume, threads)
+def batch_of(recording: Recording, output: Path, **options: Any) -> Batch:
+    settings = {name: options.pop(name) for name in ScanSettings.parameters() if name in options}
+    return Batch(recording, output, ScanSettings(**settings), **options)

@@ -13,7 +13,7 @@ from radar_despeckle.formats.images import write_image
 from radar_despeckle.formats.maps.folder import INDEX_NAME, replacing_mosaic, updating_files
 from radar_despeckle.formats.navtech import simulated_drive
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
+from radar_despeckle.navtech.settings import ScanSettings
 
 
 @click.command("demo")
@@ -36,7 +36,7 @@ from radar_despeckle.navtech.stages.network_settings import NetworkSettings
 @sensor_option
 @scan_topic_option
 @settings_options(
-    NetworkSettings, without=set(NetworkSettings.model_fields) - {"device", "range_resolution"}
+    ScanSettings, without=set(ScanSettings.parameters()) - {"device", "range_resolution"}
 )
 def command(
     source: Path, output: Path, scans: int, sensor: str | None, scan_topic: str, **settings: object
@@ -61,7 +61,7 @@ def command(
     recording, name = open_input(source, sensor, scan_topic)
     scans = min(scans, len(recording))
     click.echo(f"Playing {scans} {name} scans through the nodes...")
-    result = run_radar_demo(recording, NetworkSettings.of(sensor=name, **settings), scans)
+    result = run_radar_demo(recording, ScanSettings.of(sensor=name, **settings), scans)
     _write_picture(output / "radar.png", result.picture)
     for topic, latencies in result.latencies.items():
         middle = sorted(latencies)[len(latencies) // 2]

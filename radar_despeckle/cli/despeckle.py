@@ -13,7 +13,7 @@ from radar_despeckle.cli._recording import (
 )
 from radar_despeckle.formats.navtech.sources import first_scan, open_recording, sensor_of
 from radar_despeckle.navtech.sensors.recognition import has_radiate_shape
-from radar_despeckle.navtech.stages.network_settings import DespecklerSettings
+from radar_despeckle.navtech.settings import DespecklerSettings, NetworkSettings, SensorSettings
 from radar_despeckle.pipelines.enhance.to_files import despeckle_to_files
 
 _GEOMETRY = ("range_offset", "clockwise", "scan_period", "stamp_position")
@@ -25,7 +25,9 @@ _GEOMETRY = ("range_offset", "clockwise", "scan_period", "stamp_position")
 @sensor_option
 @scan_topic_option
 @batch_options
-@settings_options(DespecklerSettings, without=["sensor", *_GEOMETRY])
+@settings_options(SensorSettings, without=["sensor", *_GEOMETRY])
+@settings_options(NetworkSettings)
+@settings_options(DespecklerSettings)
 def command(
     source: Path, output: Path, sensor: str | None, scan_topic: str, **options: Any
 ) -> None:
@@ -36,4 +38,4 @@ def command(
         sensor = "radiate"
     batch = batch_of(recording, output, sensor=sensor or sensor_of(recording), **options)
     despeckle_to_files(batch)
-    click.echo(f"Despeckled {len(recording)} {batch.settings.sensor} scan(s) to {output}")
+    click.echo(f"Despeckled {len(recording)} {batch.settings.radar.sensor} scan(s) to {output}")

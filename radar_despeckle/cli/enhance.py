@@ -13,9 +13,11 @@ from radar_despeckle.cli._recording import (
 )
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, open_recording, sensor_of
-from radar_despeckle.pipelines.enhance.enhancer import EnhanceSettings
-from radar_despeckle.pipelines.enhance.to_files import enhance_to_dataset, enhance_to_folders
+from radar_despeckle.navtech.settings import ScanSettings
+from radar_despeckle.pipelines.enhance.to_dataset import enhance_to_dataset
+from radar_despeckle.pipelines.enhance.to_files import enhance_to_folders
 from radar_despeckle.pipelines.enhance.to_video import enhance_to_video
+from radar_despeckle.pipelines.outputs import OUTPUTS
 
 _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
 
@@ -28,12 +30,21 @@ _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
     type=click.Choice(["images", "dataset", "bag", "video"]),
     help="What to write. By default a bag for .bag, .db3 and .mcap, a video for .mp4, else images.",
 )
+@click.option(
+    "--outputs",
+    default="",
+    help=f"For folders or a bag, any of {', '.join(OUTPUTS)}, with commas between. "
+    "By default folders get polar, cartesian and edges, and a bag gets all.",
+)
 @sensor_option
 @scan_topic_option
+@click.option(
+    "--compensate-motion/--no-compensate-motion", help="Deskew by the recording's odometry."
+)
 @click.option("--motion-topic", default="", help="A bag's odometry or twist, to compensate with.")
 @click.option("--namespace", default="", help="Where to put our topics in a bag.")
 @batch_options
-@settings_options(EnhanceSettings, without=["sensor"])
+@settings_options(ScanSettings, without=["sensor"])
 def command(
     source: Path,
     output: Path,
@@ -52,6 +63,8 @@ def command(
     to = to or _BY_SUFFIX.get(output.suffix.lower(), "images")
     if to == "video" and output.suffix.lower() != ".mp4":
         raise RadarError(f"a video's name ends in .mp4, and {output} does not")
+    if options["outputs"] and to in ("dataset", "video"):
+        raise RadarError(f"--outputs picks folders or a bag's topics, and this is a {to}")
     recording = open_recording(source, scan_topic, motion_topic)
     options["compensate_motion"] |= bool(motion_topic)
     batch = batch_of(recording, output, sensor=sensor or sensor_of(recording), **options)
@@ -66,4 +79,4 @@ def command(
             "video": enhance_to_video,
         }
         jobs[to](batch)
-    click.echo(f"Enhanced {len(recording)} {batch.settings.sensor} scan(s) to {output}")
+    click.echo(f"Enhanced {len(recording)} {batch.settings.radar.sensor} scan(s) to {output}")

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from radar_despeckle.gpr.settings import CrackSettings, InspectionSettings
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
+from radar_despeckle.navtech.settings import NetworkSettings
 from radar_despeckle.settings import Settings
 
 

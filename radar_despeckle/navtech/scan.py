@@ -139,6 +139,32 @@ class Scan:
             np.minimum(counts, min(int(self.full_scale), 65535), out=counts)
         return counts
 
+    def with_counts(self, counts: np.ndarray) -> "Scan":
+        """The scan with filtered `counts`, but for its dropped spokes, missing and hot cells."""
+        counts[:, ~self.valid] = self.counts[:, ~self.valid]
+        if self.missing is not None:
+            counts[self.missing] = 0
+        if self.can_exceed_ceiling:
+            hot = abs(self.counts) > self.ceiling * self.full_scale
+            counts[hot] = self.counts[hot]
+        return replace(self, counts=counts)
+
+    def with_image(self, image: np.ndarray) -> "Scan":
+        """The scan with the counts of another `image` of it, such as the despeckled one."""
+        counts = self.storage._replace(image=image).counts()
+        if self.missing is not None:
+            counts = np.where(self.missing, counts.dtype.type(0), counts)
+        return replace(self, counts=counts)
+
+    def image(self) -> np.ndarray:
+        """The scan in its source's layout and pixel type. Missing cells are as they came."""
+        cells = self.counts
+        if self.storage.decibels:  # no cell falls by over 40 dB, so none is minus infinity
+            cells = 20 * np.log10(np.maximum(cells, self.storage.counts() / 100))
+        if self.missing is not None:
+            cells = np.where(self.missing, self.storage.cells(), cells)
+        return self.storage.image_of(cells)
+
     def faults(self) -> list[str]:
         """What is wrong with this scan, in words for a diagnostic."""
         holed = self.missing is not None and self.storage.cells()[self.missing].any()

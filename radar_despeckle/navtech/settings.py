@@ -1,4 +1,4 @@
-"""What a user says about the radar."""
+"""The settings of the scanning radar's stages. Reading them does not import torch."""
 
 from typing import Literal
 
@@ -7,6 +7,7 @@ from pydantic import Field
 from radar_despeckle.settings import Settings
 
 SensorName = Literal["radiate", "oxford", "boreas", "mulran", "fomo", "navtech", "image"]
+MAX_CARTESIAN_SIZE = 5760
 
 
 class SensorSettings(Settings):
@@ -44,3 +45,100 @@ class SensorSettings(Settings):
     stamp_position: Literal["auto", "start", "middle", "end"] = Field(
         default="auto", description="The moment of the turn that a scan's stamp gives."
     )
+
+
+class MountSettings(Settings):
+    mount_x: float = Field(
+        default=0.0, description="Metres from the twist's frame forward to the radar."
+    )
+    mount_y: float = Field(
+        default=0.0, description="Metres from the twist's frame left to the radar."
+    )
+    mount_yaw: float = Field(
+        default=0.0, description="Radians that the radar is turned to the left."
+    )
+
+
+class NetworkSettings(Settings):
+    device: str = Field(
+        default="auto",
+        pattern=r"^(auto|cpu|cuda(:(0|[1-9][0-9]?))?)$",
+        description="auto, cpu, cuda or cuda:N. auto takes CUDA if it works.",
+    )
+    precision: Literal["auto", "fp32"] = Field(
+        default="auto", description="auto uses 16-bit floats where the device is faster with them."
+    )
+    fuse_kernels: bool = Field(
+        default=False,
+        description="Compile the networks for each scan size. Slow to start, and needs a compiler.",
+    )
+
+
+class DespecklerSettings(Settings):
+    model: str = Field(
+        default="", description="A bundled model's name or a path. Empty takes the sensor's SP-Net."
+    )
+
+
+class EdgeSettings(Settings):
+    edge_model: str = Field(
+        default="", description="A bundled DGGNet's name or a path. Empty takes the sensor's."
+    )
+    edge_gain: float = Field(
+        default=3.0, gt=0, le=100, description="Output counts for each count of gradient."
+    )
+
+
+class CartesianSettings(Settings):
+    min_range: float = Field(
+        default=0.0, ge=0, le=10_000, description="Metres round the radar to leave out."
+    )
+    cartesian_size: int = Field(
+        default=0,
+        ge=0,
+        le=MAX_CARTESIAN_SIZE,
+        description="Pixels a side. 0 covers the whole range.",
+    )
+    cartesian_resolution: float = Field(
+        default=0.0,
+        ge=0,
+        le=100,
+        description="Metres a pixel. 0 fits the whole range into the size, or is one working bin.",
+    )
+
+
+class DetectorSettings(Settings):
+    method: Literal["cfar", "k_strongest"] = Field(default="cfar", description="How to detect.")
+    despeckled: bool = Field(
+        default=True, description="The scans are despeckled, so a lower threshold will do."
+    )
+    threshold: float = Field(
+        default=0.0,
+        ge=0,
+        le=255,
+        description="Counts above the training cells (cfar) or the scan's median (k_strongest). "
+        "0 takes the method's default.",
+    )
+    k: int = Field(default=12, ge=1, le=1000, description="Most points an azimuth, in k_strongest.")
+    guard_range: float = Field(
+        default=1.0, ge=0, le=100, description="Metres that cfar skips on each side of a cell."
+    )
+    training_range: float = Field(
+        default=6.0, gt=0, le=100, description="Metres that cfar averages beyond the guard."
+    )
+    min_detection_range: float = Field(
+        default=2.5, ge=0, description="Metres within which echoes are the vehicle's own."
+    )
+    max_detection_range: float = Field(
+        default=0.0, ge=0, description="Metres beyond which to report nothing. 0 is no limit."
+    )
+
+
+class ScanSettings(Settings):
+    radar: SensorSettings = SensorSettings()
+    mount: MountSettings = MountSettings()
+    network: NetworkSettings = NetworkSettings()
+    despeckler: DespecklerSettings = DespecklerSettings()
+    edges: EdgeSettings = EdgeSettings()
+    cartesian: CartesianSettings = CartesianSettings()
+    detector: DetectorSettings = DetectorSettings()

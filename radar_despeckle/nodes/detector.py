@@ -1,43 +1,32 @@
 """Publishes the reflectors in each raw or despeckled scan as a point cloud."""
 
-from collections.abc import Callable
-from typing import Any
-
-from sensor_msgs.msg import Image, PointCloud2
-from std_msgs.msg import Header
+from sensor_msgs.msg import Image
 
 from radar_despeckle import topics
-from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.stages.detector import Detector, DetectorSettings
-from radar_despeckle.nodes._base.messages import cloud_message
+from radar_despeckle.navtech.stages.detector import Detector
 from radar_despeckle.nodes._base.qos import MatchingSubscription
 from radar_despeckle.nodes._base.runner import run
 from radar_despeckle.nodes._navtech.scan_node import ScanNode
-from radar_despeckle.nodes._navtech.settings import DetectorNodeSettings
+from radar_despeckle.nodes._navtech.settings import ScanNodeSettings
+from radar_despeckle.pipelines.scan import ScanResults
 
 
-class DetectorNode(ScanNode[DetectorNodeSettings]):
-    def __init__(self, node_name: str = "detector", **kwargs: Any) -> None:
-        super().__init__(
-            node_name, DetectorNodeSettings, {topics.DETECTIONS: PointCloud2}, **kwargs
-        )
+class DetectorNode(ScanNode):
+    NAME = "detector"
+    STAGES = (Detector,)
 
-    def configure(self, settings: DetectorNodeSettings) -> None:
-        self._detector = Detector(**settings.only(DetectorSettings))
-
-    def subscribe(
-        self, settings: DetectorNodeSettings, callback: Callable[[bytes], None]
-    ) -> MatchingSubscription:
-        if not settings.despeckled:
-            return super().subscribe(settings, callback)
+    def subscribe(self, settings: ScanNodeSettings) -> MatchingSubscription:
+        if not settings.scan.detector.despeckled:
+            return super().subscribe(settings)
         # Listening makes the despeckler work, so it waits until someone wants detections.
+        topic = topics.DESPECKLED_POLAR
         return MatchingSubscription(
-            self, Image, topics.DESPECKLED_POLAR, callback, wanted=self.wants, poll_seconds=0.25
+            self, Image, topic, self.receive, wanted=self.wanted, poll_seconds=0.25
         )
 
-    def process(self, scan: Scan, header: Header) -> None:
-        points = self._detector.process(scan, self.twist(header))
-        self.outputs[topics.DETECTIONS].publish(cloud_message(points, header))
+    def process(self, results: ScanResults, stamp: int, frame_id: str) -> None:
+        results.despeckled_scan = results.raw  # where that is wanted, it is what came in
+        super().process(results, stamp, frame_id)
 
 
 def main() -> None:

@@ -1,22 +1,21 @@
 """Publishes each scan's edge map."""
 
-from typing import Any
-
-import radar_despeckle
-from radar_despeckle import topics
-from radar_despeckle.navtech.stages.network_settings import EdgeMapperSettings
+from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper
+from radar_despeckle.navtech.stages.polar_to_cartesian import PolarToCartesian
 from radar_despeckle.nodes._base.runner import run
-from radar_despeckle.nodes._navtech.network_node import NetworkNode
-from radar_despeckle.nodes._navtech.settings import EdgeMapperNodeSettings
+from radar_despeckle.nodes._navtech.scan_node import ScanNode
 
 
-class EdgeMapperNode(NetworkNode[EdgeMapperNodeSettings]):
-    def __init__(self, node_name: str = "edge_mapper", **kwargs: Any) -> None:
-        outputs = topics.EDGES_POLAR, topics.EDGES_CARTESIAN
-        super().__init__(node_name, EdgeMapperNodeSettings, *outputs, **kwargs)
+class EdgeMapperNode(ScanNode):
+    NAME = "edge_mapper"
+    STAGES = EdgeMapper, PolarToCartesian
 
-    def build(self, settings: EdgeMapperNodeSettings) -> "radar_despeckle.EdgeMapper":
-        return radar_despeckle.EdgeMapper(**settings.only(EdgeMapperSettings))
+    @classmethod
+    def declared_parameters(cls) -> dict[str, str]:
+        """This node has one model, so its parameter is plain `model`."""
+        declared = super().declared_parameters()
+        declared["model"] = declared.pop("edge_model")
+        return declared
 
 
 def main() -> None:

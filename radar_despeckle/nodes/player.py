@@ -22,12 +22,13 @@ from radar_despeckle.nodes._base.parameters import SettingsNode
 from radar_despeckle.nodes._base.qos import checked_topic, reliable_publisher
 from radar_despeckle.nodes._base.runner import run
 from radar_despeckle.nodes._navtech.settings import PlayerSettings
+from radar_despeckle.pipelines import outputs
 
 _CLOCK_SECONDS = 0.02  # a faster /clock costs every Python node that follows it
 _DISCOVERY_SECONDS, _WAIT_SECONDS, _LOOP_GAP_SECONDS = 1.0, 30.0, 0.25
 # What the running nodes publish themselves.
 _ROS_TOPICS = ("/clock", "/rosout", "/parameter_events", "/diagnostics")
-_NOT_REPLAYED = (*_ROS_TOPICS, *(f"/{name}" for name in topics.OUTPUTS + topics.GPR_OUTPUTS))
+_NOT_REPLAYED = (*_ROS_TOPICS, *(f"/{name}" for name in outputs.TOPICS + topics.GPR_OUTPUTS))
 _GPR_DEPTH = 1000  # survey data, of which none may be overwritten
 
 

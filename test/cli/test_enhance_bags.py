@@ -10,9 +10,10 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from radar_despeckle import Despeckler, Detector, topics
+from radar_despeckle import Despeckler, Detector
 from radar_despeckle.formats.bags.codec import Codec
 from radar_despeckle.formats.bags.writer import write_bag
+from radar_despeckle.pipelines.outputs import TOPICS
 
 CUSTOM = "vendor_msgs/msg/Status"
 
@@ -122,7 +123,7 @@ def test_a_drivers_bag_keeps_its_topics_and_gains_ours(
     assert "range_resolution" in cli(*words, exit_code=1)
     cli(*words, "--range-resolution", 0.0438, *one_thread)
     bag = read_bag(tmp_path / output)
-    expected = {topic: 2, "/status": 1} | {f"/{name}": 2 for name in topics.OUTPUTS}
+    expected = {topic: 2, "/status": 1} | {f"/{name}": 2 for name in TOPICS}
     assert {name: len(messages) for name, messages in bag.items()} == expected
     assert bag["/status"][0].celsius == 21.5
     scan, ours = scan_in(layout, 1), bag["/radar/despeckled/polar"][1]

@@ -4,7 +4,8 @@ from scipy.spatial import KDTree
 
 from radar_despeckle import Detector, PolarToCartesian, RadarError
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.geometry.twist_history import MountSettings, TwistHistory
+from radar_despeckle.navtech.geometry.twist_history import TwistHistory
+from radar_despeckle.navtech.settings import MountSettings
 from radar_despeckle.navtech.simulator.drive import PERIOD, StreetDrive
 from radar_despeckle.navtech.simulator.street import Scatterers
 

@@ -9,6 +9,7 @@ from ros_harness import scan_message  # first, since it skips these tests where 
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, topics
 from radar_despeckle.networks.model_files import BUNDLED
+from radar_despeckle.pipelines import outputs
 
 # isort: split
 from cv_bridge import CvBridge
@@ -16,10 +17,14 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
-from sensor_msgs.msg import PointCloud2
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import Image, PointCloud2
 
+from radar_despeckle.nodes._base.parameters import SettingsNode
+from radar_despeckle.nodes._base.qos import MatchingSubscription
 from radar_despeckle.nodes.detector import DetectorNode
 from radar_despeckle.nodes.navtech_converter import NavtechConverterNode
+from radar_despeckle.settings import Settings
 
 PARAMS = "--params-file", str(Path(__file__).parents[2] / "config" / "pipeline.yaml")
 
@@ -58,7 +63,7 @@ def test_radiate_at_four_hertz_loses_nothing(probe, radiate, reliable):
 
 def test_every_topic_carries_what_the_library_gives_even_to_best_effort_subscribers(probe):
     pipeline = probe.start("pipeline", *PARAMS, **LIVE)
-    images = {name: probe.listen(name, reliable=False) for name in topics.OUTPUTS[:-1]}
+    images = {name: probe.listen(name, reliable=False) for name in outputs.TOPICS[:5]}
     clouds = probe.listen(topics.DETECTIONS, PointCloud2)
     publisher = probe.publisher()
     probe.connect(publisher, nodes=3)
@@ -245,5 +250,29 @@ def test_idle_nodes_report_without_waking_their_executor(probe):
     with pytest.raises(TimeoutException):
         executor.wait_for_ready_callbacks(timeout_sec=2.5)
     probe.until(lambda: probe.status("navtech_converter")["level"] == DiagnosticStatus.STALE)
+    for node in nodes:
+        node.destroy_node()
+
+
+def test_nodes_in_one_process_follow_a_publisher_of_their_other_type(probe):
+    """As for Navtech's RadarBScanMsg, with a type that is installed everywhere."""
+    kinds = []
+    nodes = [
+        SettingsNode(name, Settings, namespace=probe.namespace, context=probe.context)
+        for name in ("first", "second")
+    ]
+    for node in nodes:
+        probe.executor.add_node(node)
+    other = "sensor_msgs/msg/PointCloud2"
+    inputs = [MatchingSubscription(n, Image, "either", kinds.append, or_type=other) for n in nodes]
+    probe.until(lambda: {each.reliability for each in inputs} == {"reliable"})
+    remap = "-r", f"{topics.DETECTIONS}:=either"
+    probe.start("detector", *remap, despeckled=False)
+    publisher = probe.publisher()
+    probe.until(lambda: {(i.kind, i.reliability) for i in inputs} == {(PointCloud2, "reliable")})
+    probe.connect(publisher, nodes=1)
+    publisher.publish(scan_message(simulated_scan()))
+    probe.until(lambda: len(kinds) == 2)
+    assert deserialize_message(kinds[0], PointCloud2).width > 0
     for node in nodes:
         node.destroy_node()

@@ -7,6 +7,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.evaluation.real_scans.scores import FAR, NEAR
+from radar_despeckle.navtech.geometry.motion import beam_crossing
 
 _SPARSE = np.s_[NEAR:FAR:3, ::3]  # enough cells to fit the motion to
 
@@ -57,10 +58,13 @@ def _moved(
     ranges = np.arange(bins, dtype=np.float32)[cells[0], None] + 0.5
     turn = (np.arange(spokes, dtype=np.float32)[cells[1]] + 0.5) / spokes
     points = position(turn) + ranges * _unit((2 * np.pi + yaw) * turn)
-    for _ in range(2):  # when the beam passes a point depends on where the radar is by then
-        sight = points - position(lag + turn)
-        turn = (np.angle(sight) - yaw * (lag + turn)) / (2 * np.pi) % 1
-    columns, rows = turn * spokes - 0.5, abs(sight) - 0.5
+
+    def seen_at(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        offset = points - position(time)
+        return abs(offset), (np.angle(offset) - yaw * time) / (2 * np.pi) % 1
+
+    seen = beam_crossing(seen_at, lambda turns: lag + turns, lag + turn, rounds=2)
+    columns, rows = seen.bearings * spokes - 0.5, seen.ranges - 0.5
     return cv2.remap(other, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 

@@ -13,6 +13,8 @@ from rosbags.typesys.store import Typestore
 from radar_despeckle import topics
 from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
+    CLOUD,
+    IMAGE,
     POINT_FIELDS,
     cloud_fields,
     image_fields,
@@ -20,7 +22,7 @@ from radar_despeckle.formats.bags.message_fields import (
 )
 from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
 
-IMAGE, STRING = "sensor_msgs/msg/Image", "std_msgs/msg/String"
+STRING = "std_msgs/msg/String"
 # Humble's sqlite3 bags do not hold the definitions of their types.
 _B_SCAN_FIELDS = "sensor_msgs/Image b_scan_img\nuint16[] encoder_values\nuint64[] timestamps"
 
@@ -64,6 +66,10 @@ class Codec:
         deserialize = self.types.deserialize_ros1 if self.ros1 else self.types.deserialize_cdr
         return deserialize(message.data, message.topic.type)
 
+    def encode(self, kind: str, topic: str, stamp: int, frame_id: str, value: Any) -> Message:
+        """One of the scan chain's results, as a message of the type `kind`."""
+        return {IMAGE: self.image, CLOUD: self.cloud}[kind](topic, stamp, frame_id, value)
+
     def image(self, topic: str, stamp: int, frame_id: str, image: np.ndarray) -> Message:
         fields, data = image_fields(image)
         return self._stamped(topic, IMAGE, stamp, frame_id, data=data, **fields)
@@ -71,8 +77,7 @@ class Codec:
     def cloud(self, topic: str, stamp: int, frame_id: str, points: np.ndarray) -> Message:
         fields, data = cloud_fields(points)
         layout = [self._new("sensor_msgs/msg/PointField", **each) for each in POINT_FIELDS]
-        kind = "sensor_msgs/msg/PointCloud2"
-        return self._stamped(topic, kind, stamp, frame_id, fields=layout, data=data, **fields)
+        return self._stamped(topic, CLOUD, stamp, frame_id, fields=layout, data=data, **fields)
 
     def fix(self, fix: NavSatFix) -> Message:
         latitude, longitude, altitude = fix.position

@@ -20,6 +20,7 @@ _ENCODINGS = {
     **dict.fromkeys(("rgb8", "bgr8", "8UC3"), ("u1", 3)),
     **dict.fromkeys(("rgba8", "bgra8", "8UC4"), ("u1", 4)),
 }
+IMAGE, CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
 B_SCAN_TYPE = "navtech_msgs/msg/RadarBScanMsg"
 MOTION_TYPES = (
     "nav_msgs/msg/Odometry",

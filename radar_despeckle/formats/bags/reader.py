@@ -14,9 +14,10 @@ from rosbags.interfaces import Connection, ConnectionExtRosbag1, QosDurability
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
+from radar_despeckle.formats.bags.codec import STRING, Codec, Message, Topic
 from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
+    IMAGE,
     MOTION_TYPES,
     decode_scan,
     decode_twist,

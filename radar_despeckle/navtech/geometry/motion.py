@@ -4,6 +4,7 @@ Points are in ROS axes, x forward and y left, in the radar's frame at the scan's
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -58,21 +59,43 @@ def locate(
     return x + ranges * np.cos(angle), y + ranges * np.sin(angle)
 
 
-def sighting(
-    scan: Scan, x: np.ndarray, y: np.ndarray, twist: Twist
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The range and bearing at which the beam met each point, and that bearing's doubt in turns.
+class Crossing(NamedTuple):
+    """Where the beam meets some points."""
 
-    Bearing and time depend on each other, so this iterates. A radar that yaws against its own
-    rotation leaves a wedge unswept, where the answer flips between the turn's two ends: there the
-    doubt is the wedge's width.
+    ranges: np.ndarray
+    bearings: np.ndarray  # in turns
+    unsettled: np.ndarray  # the turns by which the last round still moved each bearing
+
+
+def beam_crossing(
+    seen_at: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+    time_at: Callable[[np.ndarray], np.ndarray],
+    times: np.ndarray,
+    rounds: int,
+) -> Crossing:
+    """A point's bearing depends on when the beam passes it, and that time on its bearing.
+
+    `seen_at` gives the points' ranges and bearings at some times. `times` is a first guess.
     """
-    times = np.full(x.shape, scan.start + scan.period / 2, np.float32)
-    bearings = np.zeros_like(times)
-    for _ in range(4):
+    ranges, bearings = seen_at(times)
+    for _ in range(rounds - 1):
+        previous = bearings
+        ranges, bearings = seen_at(time_at(bearings))
+    change = bearings - previous
+    return Crossing(ranges, bearings, abs(change - np.rint(change)))
+
+
+def measured_at(scan: Scan, x: np.ndarray, y: np.ndarray, twist: Twist) -> Crossing:
+    """The range and bearing at which the scan measured each point: the inverse of `locate`.
+
+    A radar that yaws against its own rotation leaves a wedge unswept. There the bearing flips
+    between the turn's two ends, and `unsettled` is the wedge's width.
+    """
+
+    def seen_at(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         radar_x, radar_y, yaw = twist.pose_after(times)
         ranges, angle = cv2.cartToPolar(np.float32(x - radar_x), np.float32(y - radar_y))
-        previous, bearings = bearings, (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
-        times = scan.time_at(bearings)
-    change = bearings - previous
-    return ranges.reshape(x.shape), bearings, abs(change - np.rint(change))
+        return ranges.reshape(x.shape), (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
+
+    middle = np.full(x.shape, scan.start + scan.period / 2, np.float32)
+    return beam_crossing(seen_at, scan.time_at, middle, rounds=4)

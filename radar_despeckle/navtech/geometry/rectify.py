@@ -1,4 +1,4 @@
-"""Resamples a scan onto an even number of evenly spaced spokes, as if the radar had stood still.
+"""Resamples a scan onto an even number of evenly spaced spokes, and deskews it.
 
 Spokes are rows here, so that picking them copies whole runs of memory.
 """
@@ -8,7 +8,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.geometry.motion import Twist, radians_per_turn, sighting
+from radar_despeckle.navtech.geometry.motion import Twist, measured_at, radians_per_turn
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 from radar_despeckle.navtech.sensors.recognition import near_nominal
@@ -34,7 +34,7 @@ def even_spokes(scan: Scan, twist: Twist) -> np.ndarray:
     bearings = (np.arange(finer) + 0.5) / finer
     if not (scan.evenly_spaced and count % 2 == 0 and scan.valid.all() and count <= finer):
         spokes = _at_bearings(spokes, scan, bearings)
-    return _stilled(spokes, scan, bearings, twist) if any(twist) else spokes
+    return _deskewed(spokes, scan, bearings, twist) if any(twist) else spokes
 
 
 def _at_bearings(spokes: np.ndarray, scan: Scan, bearings: np.ndarray) -> np.ndarray:
@@ -74,15 +74,16 @@ def _round_the_circle(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def _stilled(spokes: np.ndarray, scan: Scan, bearings: np.ndarray, twist: Twist) -> np.ndarray:
+def _deskewed(spokes: np.ndarray, scan: Scan, bearings: np.ndarray, twist: Twist) -> np.ndarray:
     """Each cell at `bearings`, from where the moving radar measured it among the even `spokes`."""
     count, bins = spokes.shape
     knots = -(-bins // _MOTION_STRIDE)
     centres = scan.first_range + ((np.arange(knots) + 0.5) * bins / knots - 0.5) * scan.bin_size
     ranges, bearings = centres.astype(np.float32), bearings.astype(np.float32)[:, None]
     angle = bearings * radians_per_turn(scan)
-    measured, seen_at, doubt = sighting(scan, ranges * np.cos(angle), ranges * np.sin(angle), twist)
-    seen = doubt <= MAX_BRIDGED_SPOKES / len(scan.bearings)
+    x, y = ranges * np.cos(angle), ranges * np.sin(angle)
+    measured, seen_at, unswept = measured_at(scan, x, y, twist)
+    seen = unswept <= MAX_BRIDGED_SPOKES / len(scan.bearings)
     seen_at -= np.rint(seen_at - bearings)  # within half a turn, so smooth along range
     overlap = count // 2 + 1
     further, rows = (

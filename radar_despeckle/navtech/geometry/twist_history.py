@@ -2,24 +2,10 @@
 
 from bisect import bisect, insort
 
-from pydantic import Field
-
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.settings import Settings
+from radar_despeckle.navtech.settings import MountSettings
 
 MAX_AGE = 500_000_000  # nanoseconds between a scan and the velocity that is used for it
-
-
-class MountSettings(Settings):
-    mount_x: float = Field(
-        default=0.0, description="Metres from the twist's frame forward to the radar."
-    )
-    mount_y: float = Field(
-        default=0.0, description="Metres from the twist's frame left to the radar."
-    )
-    mount_yaw: float = Field(
-        default=0.0, description="Radians that the radar is turned to the left."
-    )
 
 
 class TwistHistory:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from radar_despeckle.navtech.geometry.motion import beam_crossing
 from radar_despeckle.navtech.simulator.receiver import (
     BIN_SIZE,
     BINS,
@@ -48,11 +49,14 @@ class StreetDrive:
         ahead = self.street.along + (self.street.speed - self.speed) * stamp
         in_reach = abs((ahead + LENGTH / 2) % LENGTH - LENGTH / 2) < 1.3 * BINS * BIN_SIZE
         things = Scatterers(*(field[in_reach] for field in self.street))
-        bearings = np.full(len(things.along), 0.5)
-        for _ in range(3):  # where the beam meets a thing depends on when it gets there
-            x, y = self.seen_from_vehicle(things, stamp + (bearings - 0.5) * PERIOD)
-            bearings = np.arctan2(-y, x) / (2 * np.pi) % 1
-        ranges = np.hypot(x, y)
+
+        def seen_at(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, y = self.seen_from_vehicle(things, seconds)
+            return np.hypot(x, y), np.arctan2(-y, x) / (2 * np.pi) % 1
+
+        ranges, bearings, _ = beam_crossing(
+            seen_at, lambda turns: stamp + (turns - 0.5) * PERIOD, np.array(stamp), rounds=3
+        )
         power = from_decibels(things.decibels - 0.06 * ranges)
         rough = deposit(ranges, bearings, power * ~things.steady, 1)
         glint = deposit(ranges, bearings, power * things.steady, GLINT_OVERSAMPLING)

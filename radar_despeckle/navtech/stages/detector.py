@@ -1,14 +1,12 @@
 from collections.abc import Sequence
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.geometry.motion import Twist, locate
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.sensors.sensor import Sensor
-from radar_despeckle.navtech.settings import SensorSettings
+from radar_despeckle.navtech.settings import DetectorSettings, SensorSettings
+from radar_despeckle.navtech.stages.stage import Stage
 from radar_despeckle.navtech.stages.thresholds import cfar, k_strongest
 
 # In counts, by method and by whether the scan is despeckled.
@@ -20,42 +18,13 @@ DEFAULT_THRESHOLDS = {
 }
 
 
-class DetectorSettings(SensorSettings):
-    method: Literal["cfar", "k_strongest"] = Field(default="cfar", description="How to detect.")
-    despeckled: bool = Field(
-        default=True, description="The scans are despeckled, so a lower threshold will do."
-    )
-    threshold: float = Field(
-        default=0.0,
-        ge=0,
-        le=255,
-        description="Counts above the training cells (cfar) or the scan's median (k_strongest). "
-        "0 takes the method's default.",
-    )
-    k: int = Field(default=12, ge=1, le=1000, description="Most points an azimuth, in k_strongest.")
-    guard_range: float = Field(
-        default=1.0, ge=0, le=100, description="Metres that cfar skips on each side of a cell."
-    )
-    training_range: float = Field(
-        default=6.0, gt=0, le=100, description="Metres that cfar averages beyond the guard."
-    )
-    min_detection_range: float = Field(
-        default=2.5, ge=0, description="Metres within which echoes are the vehicle's own."
-    )
-    max_detection_range: float = Field(
-        default=0.0, ge=0, description="Metres beyond which to report nothing. 0 is no limit."
-    )
-
-
-class Detector:
+class Detector(Stage):
     """The reflectors in a polar scan, as float32 rows of x (forward), y (left), z and intensity.
 
-    Takes the keywords of `DetectorSettings`. z is 0, and intensity is in counts out of 255.
+    z is 0, and intensity is in counts out of 255.
     """
 
-    def __init__(self, sensor: str = "radiate", **settings: Any) -> None:
-        self.settings = DetectorSettings.of(sensor=sensor, **settings)
-        self.sensor = Sensor(self.settings)
+    GROUPS = SensorSettings, DetectorSettings
 
     def __call__(
         self, image: np.ndarray, twist: Sequence[float] = Twist(), stamp: int | None = None
@@ -64,11 +33,10 @@ class Detector:
         return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
-        """The result for a scan that is already unpacked."""
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to place detections in")
         scan.require_geometry()
-        settings = self.settings
+        settings = self.settings.detector
         scan = scan.filled().coarsened(scan.oversampling)
         ranges = scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
         wanted = (ranges >= settings.min_detection_range) & (
@@ -81,7 +49,7 @@ class Detector:
         return np.column_stack([x, y, np.zeros_like(x), counts[bins, spokes]]).astype(np.float32)
 
     def _detect(self, scan: Scan, counts: np.ndarray, in_range: np.ndarray) -> np.ndarray:
-        settings, bin_size = self.settings, scan.bin_size
+        settings, bin_size = self.settings.detector, scan.bin_size
         measured = scan.valid if scan.missing is None else scan.valid & ~scan.missing
         wanted = in_range & measured
         threshold = settings.threshold or DEFAULT_THRESHOLDS[settings.method, settings.despeckled]

@@ -1,44 +1,19 @@
-"""What the despeckler and the edge mapper share."""
+"""What the despeckler and the edge mapper share. Only building one imports torch."""
 
 from abc import ABC, abstractmethod
-from os import PathLike
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.sensors.sensor import Sensor
-from radar_despeckle.navtech.stages.network_settings import DespecklerSettings, EdgeMapperSettings
-from radar_despeckle.navtech.stages.padded_network import PaddedNetwork
-from radar_despeckle.networks.layers import Network
-from radar_despeckle.networks.model_files import load_model
-from radar_despeckle.networks.runtime import Forward
+from radar_despeckle.navtech.stages.stage import Stage
 
-S = TypeVar("S", DespecklerSettings, EdgeMapperSettings)
+if TYPE_CHECKING:
+    from radar_despeckle.networks.layers import Network
+    from radar_despeckle.networks.runtime import Forward
 
 
-class NetworkPipeline(ABC, Generic[S]):
-    _group: type[S]
-    _family: str  # of the bundled model that an empty `model` stands for
-
-    def __init__(
-        self,
-        sensor: str = "radiate",
-        model: str | PathLike[str] | None = None,
-        device: str = "auto",
-        **settings: Any,
-    ) -> None:
-        self.settings: S = self._group.of(
-            sensor=sensor, model=str(model or ""), device=str(device), **settings
-        )
-        self.sensor = Sensor(self.settings)
-        polar = self.sensor.is_polar
-        network = load_model(self.settings.model or self._family + "-navtech" * polar)
-        self._network = PaddedNetwork(
-            network, self._method_of(network), self.settings, polar, self.sensor.working_shape
-        )
-        self.device, self.runtime = self._network.device, self._network.runtime
-
+class NetworkStage(Stage, ABC):
     def warm_up(self, image: np.ndarray | None = None) -> None:
         """Make the next scan as quick as the rest, if it has the shape of `image`.
 
@@ -49,11 +24,26 @@ class NetworkPipeline(ABC, Generic[S]):
         self._network.warm_up()
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        return self.process(self.sensor.unpack(image))
+        return self.process(self.sensor.unpack(image)).image()
 
     @abstractmethod
-    def process(self, scan: Scan) -> np.ndarray:
-        """The result for a scan that is already unpacked."""
+    def process(self, scan: Scan) -> Scan: ...
 
-    def _method_of(self, network: Network) -> Forward:
+    def _load(self, model: str, family: str) -> None:
+        """An empty `model` is the bundled one of that `family` for this sensor."""
+        from radar_despeckle.navtech.stages.padded_network import PaddedNetwork
+        from radar_despeckle.networks.model_files import load_model
+
+        polar = self.sensor.is_polar
+        network = load_model(model or (f"{family}-navtech" if polar else family))
+        self._network = PaddedNetwork(
+            network,
+            self._method_of(network),
+            self.settings.network,
+            polar,
+            self.sensor.working_shape,
+        )
+        self.device, self.runtime = self._network.device, self._network.runtime
+
+    def _method_of(self, network: "Network") -> "Forward":
         return network

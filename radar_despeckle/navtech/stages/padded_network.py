@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
+from radar_despeckle.navtech.settings import NetworkSettings
 from radar_despeckle.networks.devices import choose_device
 from radar_despeckle.networks.layers import Network
 from radar_despeckle.networks.runtime import Forward

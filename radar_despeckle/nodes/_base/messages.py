@@ -3,10 +3,10 @@
 import importlib
 
 import numpy as np
-from sensor_msgs.msg import Image, PointCloud2, PointField
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from radar_despeckle.formats.bags.message_fields import POINT_FIELDS, cloud_fields, image_fields
+from radar_despeckle.formats.bags.message_fields import image_fields
 
 
 def message_class(name: str) -> type:
@@ -22,11 +22,4 @@ def image_message(image: np.ndarray, header: Header) -> Image:
     fields, data = image_fields(image)
     message = Image(header=header, **fields)
     message.data.frombytes(data)  # assigning would check each byte in Python
-    return message
-
-
-def cloud_message(points: np.ndarray, header: Header) -> PointCloud2:
-    fields, data = cloud_fields(points)
-    message = PointCloud2(header=header, fields=[PointField(**f) for f in POINT_FIELDS], **fields)
-    message.data.frombytes(data)
     return message

@@ -1,6 +1,6 @@
 """A node whose parameters are a group of settings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from difflib import get_close_matches
 from typing import Any, Generic
@@ -19,24 +19,33 @@ _RCLPY_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_over
 class SettingsNode(Node, Generic[S]):
     """Declares each setting, and validates a change before `apply` sees it.
 
-    The names in `fixed` can be set only at start-up. What is put on `cleanup` runs before the
-    node is destroyed, which rclpy may do to one whose constructor raised half-way.
+    The names in `fixed` can be set only at start-up. `declared` maps each parameter to its setting,
+    if the node does not have them all. What is put on `cleanup` runs before the node is
+    destroyed, which rclpy may do to one whose constructor raised half-way.
     """
 
     def __init__(
-        self, node_name: str, group: type[S], fixed: Collection[str] = (), **kwargs: Any
+        self,
+        node_name: str,
+        group: type[S],
+        fixed: Collection[str] = (),
+        declared: Mapping[str, str] | None = None,
+        **kwargs: Any,
     ) -> None:
         self.cleanup = ExitStack()
         super().__init__(node_name, **kwargs)
-        for name, field in group.parameters().items():
+        fields = group.parameters()
+        self._declared = declared or {name: name for name in fields}
+        for name, setting in self._declared.items():
+            field = fields[setting]
             # The settings check the type, since rclpy would refuse 4 for a double.
             descriptor = ParameterDescriptor(
                 description=field.description or "", read_only=name in fixed, dynamic_typing=True
             )
             self.declare_parameter(name, field.default, descriptor)
-        self._name_unknown_parameters(group)
+        self._name_unknown_parameters()
         try:
-            self.settings = group(**{n: self.get_parameter(n).value for n in group.parameters()})
+            self.settings = group(**self._values_of(self.get_parameters(list(self._declared))))
         except RadarError as error:
             raise RadarError(f"{self.get_name()}: {error}") from None
         self.add_on_set_parameters_callback(self._on_set_parameters)
@@ -53,9 +62,8 @@ class SettingsNode(Node, Generic[S]):
         super().destroy_node()
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {p.name: p.value for p in parameters if p.name in self.settings.parameters()}
         try:
-            settings = self.settings.changed(**changes)
+            settings = self.settings.changed(**self._values_of(parameters))
             if settings != self.settings:
                 self.apply(settings)
         except Exception as error:  # a node outlives any refused change
@@ -64,8 +72,11 @@ class SettingsNode(Node, Generic[S]):
         self.settings = settings
         return SetParametersResult(successful=True)
 
-    def _name_unknown_parameters(self, group: type[S]) -> None:
-        known = {*group.parameters(), *SHARED_PARAMETERS}
+    def _values_of(self, parameters: list[Parameter]) -> dict[str, Any]:
+        return {self._declared[p.name]: p.value for p in parameters if p.name in self._declared}
+
+    def _name_unknown_parameters(self) -> None:
+        known = {*self._declared, *SHARED_PARAMETERS}
         for name in self._parameter_overrides:  # rclpy has no public view of the undeclared ones
             if name not in known and not name.startswith(_RCLPY_PARAMETERS):
                 hint = "".join(f"; did you mean '{m}'?" for m in get_close_matches(name, known, 1))

@@ -1,6 +1,7 @@
 """Publishers that lose nothing, and subscriptions that fit whoever publishes."""
 
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
@@ -11,6 +12,7 @@ from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.validate_topic_name import validate_topic_name
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.nodes._base.messages import message_class
 from radar_despeckle.nodes._base.parameters import SettingsNode
 from radar_despeckle.nodes._base.poll import Poll
 
@@ -36,7 +38,8 @@ class MatchingSubscription:
     """Passes a topic's serialised messages to `callback`: reliably, unless a publisher cannot.
 
     There is one subscription at a time, so no middleware can deliver a duplicate. It begins when
-    the node spins, and listens only while `wanted()`.
+    the node spins, and listens only while `wanted()`. `kind` becomes `or_type` if that is what
+    is published, and is installed.
     """
 
     def __init__(
@@ -48,18 +51,17 @@ class MatchingSubscription:
         depth: int = 50,
         wanted: Callable[[], bool] = lambda: True,
         poll_seconds: float = 0.5,
+        or_type: str = "",
     ) -> None:
         self.topic = checked_topic(node, topic)
-        self._node, self._kind, self._unresolved = node, kind, topic
+        self._node, self.kind, self._unresolved = node, kind, topic
+        self._usual, self._or_type, self._other = kind, or_type, kind
+        with suppress(LookupError):
+            self._other = message_class(or_type) if or_type else kind
         self._callback, self._depth, self._wanted = callback, depth, wanted
         self._subscription: Any = None
         self._reliability: ReliabilityPolicy | None = None
-        self._poll = Poll(
-            node,
-            poll_seconds,
-            lambda: self._needed() != self._reliability,
-            lambda: self._subscribe(self._needed()),
-        )
+        self._poll = Poll(node, poll_seconds, self._mismatched, self._match)
 
     @property
     def reliability(self) -> str:
@@ -69,6 +71,23 @@ class MatchingSubscription:
     def destroy(self) -> None:
         self._poll.stop()
         self._subscribe(None)
+
+    def _mismatched(self) -> bool:
+        return (self._needed(), self._offered_kind()) != (self._reliability, self.kind)
+
+    def _match(self) -> None:
+        if (kind := self._offered_kind()) is not self.kind:
+            self._subscribe(None)
+            self.kind = kind
+        # DDS allows a process one type on a topic, so this waits for its other nodes to let go.
+        with suppress(RuntimeError) if self._other is not self._usual else nullcontext():
+            self._subscribe(self._needed())
+
+    def _offered_kind(self) -> type:
+        if self._other is self._usual:
+            return self._usual
+        offered = {each.topic_type for each in self._node.get_publishers_info_by_topic(self.topic)}
+        return self._other if self._or_type in offered else self._usual if offered else self.kind
 
     def _needed(self) -> ReliabilityPolicy | None:
         if not self._wanted():
@@ -89,10 +108,10 @@ class MatchingSubscription:
             return
         if self._reliability is not None:
             self._node.destroy_subscription(self._subscription)
-        self._reliability = reliability
+        self._reliability = None
         if reliability is not None:
             self._subscription = self._node.create_subscription(
-                self._kind,
+                self.kind,
                 self._unresolved,
                 self._callback,
                 QoSProfile(depth=self._depth, reliability=reliability),
@@ -101,3 +120,4 @@ class MatchingSubscription:
                 ),
                 raw=True,
             )
+            self._reliability = reliability

@@ -16,6 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from radar_despeckle.errors import RadarError, one_line
 from radar_despeckle.interrupts import STOP_SIGNALS
+from radar_despeckle.memory import tune_allocators
 from radar_despeckle.nodes._base.parameters import SettingsNode
 
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
@@ -44,6 +45,7 @@ def run(*factories: Callable[[], SettingsNode]) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, lambda caught, _: signals.append(caught))
     use_large_image_profile()
+    tune_allocators()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

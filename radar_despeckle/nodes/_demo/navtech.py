@@ -15,7 +15,7 @@ from radar_despeckle.formats.navtech.recording import Recording
 from radar_despeckle.formats.navtech.sources import first_scan
 from radar_despeckle.formats.pictures import side_by_side
 from radar_despeckle.navtech.sensors.sensor import Sensor
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
+from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_until
 
 _SHOWN = topics.CARTESIAN, topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN
@@ -27,8 +27,8 @@ class RadarDemo(NamedTuple):
     latencies: dict[str, list[float]]  # seconds from a scan's arrival here to each result's
 
 
-def run_radar_demo(recording: Recording, settings: NetworkSettings, scans: int) -> RadarDemo:
-    sensor = Sensor(settings)
+def run_radar_demo(recording: Recording, settings: ScanSettings, scans: int) -> RadarDemo:
+    sensor = Sensor(settings.radar)
     full_scale = sensor.unpack(first_scan(recording, sensor.unpack)).full_scale
     scan_topic = recording.choices().get("scan_topic", topics.POLAR)
     arrivals: dict[str, dict[int, float]] = {topic: {} for topic in (scan_topic, *_SHOWN)}
@@ -50,7 +50,8 @@ def run_radar_demo(recording: Recording, settings: NetworkSettings, scans: int) 
     with demo_node() as node, ExitStack() as stack:
         for topic in arrivals:
             node.create_subscription(Image, topic, partial(receive, topic), 10)
-        shared = settings.model_dump(exclude_defaults=True) | {"scan_topic": scan_topic}
+        shared = dict(settings.values().items() - ScanSettings().values().items())
+        shared["scan_topic"] = scan_topic
         shared["stale_after"] = _START_SECONDS  # the player starts after the nodes
         playing = {"source": str(recording.path), "scan_topic": scan_topic, "wait_for_nodes": 4}
         pipeline = stack.enter_context(node_process("pipeline", shared))

@@ -1,109 +1,108 @@
-"""What every node that takes polar scans does, apart from its own processing."""
+"""A node that runs its part of the scan chain on each scan, and publishes its outputs."""
 
 import threading
 import time
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, ClassVar
 
 import cv2
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
 
-from radar_despeckle import topics
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.bags.message_fields import decode_scan, header_stamp
+from radar_despeckle.formats.bags.codec import Codec
+from radar_despeckle.formats.bags.message_fields import (
+    B_SCAN_TYPE,
+    IMAGE,
+    decode_scan,
+    header_stamp,
+)
 from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import MountSettings
+from radar_despeckle.navtech.stages.polar_to_cartesian import PolarToCartesian
+from radar_despeckle.navtech.stages.stage import Stage
 from radar_despeckle.nodes._base.diagnostics import Health
+from radar_despeckle.nodes._base.messages import message_class
 from radar_despeckle.nodes._base.parameters import SettingsNode
 from radar_despeckle.nodes._base.qos import MatchingSubscription, reliable_publisher
 from radar_despeckle.nodes._navtech.motion_input import MotionInput
-from radar_despeckle.nodes._navtech.settings import ScanNodeSettings
+from radar_despeckle.nodes._navtech.settings import ScanNodeSettings, StreamSettings
+from radar_despeckle.pipelines import outputs
+from radar_despeckle.pipelines.scan import ScanPipeline, ScanResults
 from radar_despeckle.pixels import MAX_PIXELS
+from radar_despeckle.settings import parameters_of
 
-S = TypeVar("S", bound=ScanNodeSettings)
 _MAX_MESSAGE_BYTES = 8 * MAX_PIXELS + 4096
 
 # All the nodes in a process take turns on this thread. The executor only receives, so scans never
 # pile up unseen in DDS, and every drop is counted.
-_worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="scans")
+worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="scans")
 
 
-class ScanNode(SettingsNode[S], ABC):
+class ScanNode(SettingsNode[ScanNodeSettings]):
     """Each scan received ends as one of: published, dropped, failed, or unwanted by anyone."""
 
-    device = "cpu"
+    NAME: ClassVar[str]  # its default name, and its name in the table of outputs
+    STAGES: ClassVar[tuple[type[Stage], ...]]
 
-    def __init__(
-        self, node_name: str, group: type[S], outputs: dict[str, type], **kwargs: Any
-    ) -> None:
-        super().__init__(node_name, group, fixed=("motion_topic",), **kwargs)
-        self.outputs = {
-            name: reliable_publisher(self, kind, name) for name, kind in outputs.items()
+    def __init__(self, node_name: str = "", **kwargs: Any) -> None:
+        fixed, declared = ("motion_topic",), self.declared_parameters()
+        super().__init__(node_name or self.NAME, ScanNodeSettings, fixed, declared, **kwargs)
+        self._codec = Codec()
+        self._outputs = {
+            output: reliable_publisher(self, message_class(output.kind), output.topic)
+            for output in outputs.OUTPUTS.values()
+            if output.node == self.NAME
         }
         self._lock = threading.Lock()
-        self._waiting: deque[tuple[float, bytes]] = deque()
+        self._waiting: deque[tuple[float, bytes, type]] = deque()
         self.cleanup.callback(self._finish_work)
         self._last_arrival, self._last_stamp = time.monotonic(), 0
+        self._latest: Scan | None = None  # since the sensor's settings changed
         counters = "received", "published", "dropped", "failed", "unwanted"
         self.health = Health(self, counters, self._silence, self._details)
-        topic = self.settings.motion_topic
+        topic = self.settings.stream.motion_topic
         self._motion = MotionInput(self, topic, self.health) if topic else None
-        _worker.submit(self._configure, self.settings).result()
-        self._input = self.subscribe(self.settings, self._receive)
-        self.get_logger().info(
-            f"ready on {self.device} for {self.settings.sensor} scans on {self._input.topic}"
-        )
+        self._pipeline = ScanPipeline(**self.settings.scan.values())
+        worker.submit(self._configure, self.settings).result()
+        self._input = self.subscribe(self.settings)
+        sensor, device = self.settings.scan.radar.sensor, self._details()["device"]
+        self.get_logger().info(f"ready on {device} for {sensor} scans on {self._input.topic}")
 
-    @abstractmethod
-    def configure(self, settings: S) -> None:
-        """Build and warm up the pipelines, replacing the old ones only once that has worked."""
+    @classmethod
+    def declared_parameters(cls) -> dict[str, str]:
+        groups = (group for stage in cls.STAGES for group in stage.GROUPS)
+        return {name: name for name in parameters_of(StreamSettings, MountSettings, *groups)}
 
-    @abstractmethod
-    def process(self, scan: Scan, header: Header) -> None:
-        """Publish what is wanted for one scan."""
+    def subscribe(self, settings: ScanNodeSettings) -> MatchingSubscription:
+        topic = settings.stream.scan_topic
+        return MatchingSubscription(self, Image, topic, self.receive, or_type=B_SCAN_TYPE)
 
-    def subscribe(self, settings: S, callback: Callable[[bytes], None]) -> MatchingSubscription:
-        return MatchingSubscription(self, Image, settings.scan_topic, callback)
+    def process(self, results: ScanResults, stamp: int, frame_id: str) -> None:
+        for output, publisher in self._outputs.items():
+            if publisher.get_subscription_count():
+                value = output.make(results)
+                message = self._codec.encode(output.kind, output.topic, stamp, frame_id, value)
+                publisher.publish(bytes(message.data))
 
-    def wants(self, *names: str) -> bool:
-        """Whether any of these outputs, or with none named any at all, has a subscriber."""
-        return any(self.outputs[name].get_subscription_count() for name in names or self.outputs)
+    def wanted(self) -> bool:
+        return any(publisher.get_subscription_count() for publisher in self._outputs.values())
 
-    def twist(self, header: Header) -> Twist:
-        return (
-            self._motion.twist_at(header_stamp(header), self.settings) if self._motion else Twist()
-        )
-
-    def apply(self, settings: S) -> None:
-        subscription = self.subscribe(settings, self._receive)
+    def apply(self, settings: ScanNodeSettings) -> None:
+        subscription = self.subscribe(settings)
         try:
-            _worker.submit(self._configure, settings).result()
+            worker.submit(self._configure, settings).result()
             if subscription.topic != self._input.topic:
                 self._input, subscription = subscription, self._input
         finally:
             subscription.destroy()
 
-    def _finish_work(self) -> None:
-        with self._lock:
-            self._waiting.clear()
-        _worker.submit(lambda: None).result()  # the scan under way still needs the publishers
-
-    def _configure(self, settings: S) -> None:
-        sensor = Sensor(settings)
-        self.configure(settings)
-        cv2.setNumThreads(settings.threads)
-        self._sensor = sensor
-
-    def _receive(self, data: bytes) -> None:
+    def receive(self, data: bytes) -> None:
         self._last_arrival = time.monotonic()
         self.health.count("received")
-        if not self.wants():
+        if not self.wanted():
             self.health.count("unwanted")
             return
         if len(data) > _MAX_MESSAGE_BYTES:
@@ -112,24 +111,51 @@ class ScanNode(SettingsNode[S], ABC):
             )
             return
         with self._lock:
-            self._waiting.append((self._last_arrival, data))
-            if len(self._waiting) <= self.settings.queue_size:
-                _worker.submit(self._process_oldest)
+            self._waiting.append((self._last_arrival, data, self._input.kind))
+            if len(self._waiting) <= self.settings.stream.queue_size:
+                worker.submit(self._process_oldest)
                 return
             self._waiting.popleft()
         self.health.count("dropped")
         self.health.warn("scans come faster than they are processed: dropping the oldest")
 
+    def _finish_work(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+        worker.submit(lambda: None).result()  # the scan under way still needs the publishers
+
+    def _configure(self, settings: ScanNodeSettings) -> None:
+        """Build and warm up the stages, and replace the old ones only once that has worked."""
+        pipeline = self._pipeline.changed(settings.scan)
+        for kind in self.STAGES:
+            if pipeline.sensor.is_polar or kind is not PolarToCartesian:
+                pipeline.stage(kind)
+        cv2.setNumThreads(settings.stream.threads)
+        latest = self._latest if pipeline.sensor is self._pipeline.sensor else None
+        for network in pipeline.networks():
+            import torch
+
+            torch.set_num_threads(settings.stream.threads)
+            if latest:
+                network.process(latest)
+            network.warm_up()
+            failed_gpu = network.device == "cpu" and network.runtime.reason
+            warning = f"running on the CPU: {network.runtime.reason}"
+            self.health.standing_warning = warning if failed_gpu else ""
+        self._pipeline, self._latest = pipeline, latest
+
     def _process_oldest(self) -> None:
         with self._lock:
             if not self._waiting:
                 return
-            arrival, data = self._waiting.popleft()
+            arrival, data, kind = self._waiting.popleft()
         try:
-            header, image = decode_scan(deserialize_message(data, Image))
-            scan = self._sensor.unpack(image, header_stamp(header))
-            self._note_faults(scan, header_stamp(header))
-            self.process(scan, header)
+            header, image = decode_scan(deserialize_message(data, kind))
+            stamp = header_stamp(header)
+            results = self._pipeline(image, stamp, self._twist_at(stamp))
+            self._note_faults(results.raw, stamp)
+            self.process(results, stamp, header.frame_id)
+            self._warm_up_after(results.raw)
         except RadarError as error:
             self._fail(str(error))
         except Exception as error:  # such as a device out of memory: the next scan may well work
@@ -137,6 +163,15 @@ class ScanNode(SettingsNode[S], ABC):
         else:
             self.health.count("published")
             self.health.time(arrival)
+
+    def _twist_at(self, stamp: int) -> Twist:
+        return self._motion.twist_at(stamp, self.settings.scan.mount) if self._motion else Twist()
+
+    def _warm_up_after(self, scan: Scan) -> None:
+        first, self._latest = self._latest is None, scan
+        if first:  # only now is the real shape known, and the next scan is a turn away
+            for network in self._pipeline.networks():
+                network.warm_up()
 
     def _note_faults(self, scan: Scan, stamp: int) -> None:
         faults = scan.faults()
@@ -154,17 +189,25 @@ class ScanNode(SettingsNode[S], ABC):
     def _silence(self) -> str:
         if self._input.reliability == "none":  # not listening
             self._last_arrival = time.monotonic()
-        if time.monotonic() - self._last_arrival < self.settings.stale_after:
+        if time.monotonic() - self._last_arrival < self.settings.stream.stale_after:
             return ""
-        ours = [self._input.topic, *(publisher.topic_name for publisher in self.outputs.values())]
+        topic, types = self._input.topic, dict(self.get_topic_names_and_types())
+        if B_SCAN_TYPE in types.get(topic, ()) and self._input.kind is Image:
+            return f"{topic} is a {B_SCAN_TYPE}: source the workspace that has navtech_msgs"
+        ours = [topic, *(publisher.topic_name for publisher in self._outputs.values())]
         others = [
             name
-            for name, types in self.get_topic_names_and_types()
-            if "sensor_msgs/msg/Image" in types
+            for name, kinds in types.items()
+            if {IMAGE, B_SCAN_TYPE}.intersection(kinds)
             and self.count_publishers(name)
-            and not name.endswith((*ours, *topics.OUTPUTS))
+            and not name.endswith((*ours, *outputs.TOPICS))
         ]
-        return f"no scans on {self._input.topic}; other image topics: {', '.join(others) or 'none'}"
+        return f"no scans on {topic}; other image topics: {', '.join(others) or 'none'}"
 
     def _details(self) -> dict[str, object]:
-        return {"device": self.device, "input_qos": self._input.reliability}
+        details: dict[str, object] = {"device": "cpu", "input_qos": self._input.reliability}
+        for network in self._pipeline.networks():
+            runtime = network.runtime
+            details |= {"device": network.device, "runtime": runtime.name}
+            details["stepped_down"] = runtime.reason
+        return details

@@ -3,16 +3,14 @@
 from pydantic import Field
 
 from radar_despeckle import topics
-from radar_despeckle.navtech.geometry.twist_history import MountSettings
-from radar_despeckle.navtech.settings import SensorSettings
-from radar_despeckle.navtech.stages.detector import DetectorSettings
-from radar_despeckle.navtech.stages.network_settings import (
-    DespecklerSettings,
-    EdgeMapperSettings,
+from radar_despeckle.navtech.settings import (
+    CartesianSettings,
+    MountSettings,
     NetworkSettings,
+    ScanSettings,
+    SensorSettings,
 )
-from radar_despeckle.navtech.stages.polar_to_cartesian import CartesianSettings
-from radar_despeckle.settings import Settings
+from radar_despeckle.settings import Settings, parameters_of
 
 
 class StreamSettings(Settings):
@@ -34,24 +32,11 @@ class StreamSettings(Settings):
     )
 
 
-class ScanNodeSettings(StreamSettings, MountSettings, SensorSettings):
-    pass
+class ScanNodeSettings(Settings):
+    """Each node declares the part that its stages use."""
 
-
-class ConverterNodeSettings(ScanNodeSettings, CartesianSettings):
-    pass
-
-
-class DespecklerNodeSettings(ConverterNodeSettings, DespecklerSettings):
-    pass
-
-
-class EdgeMapperNodeSettings(ConverterNodeSettings, EdgeMapperSettings):
-    pass
-
-
-class DetectorNodeSettings(ScanNodeSettings, DetectorSettings):
-    pass
+    stream: StreamSettings = StreamSettings()
+    scan: ScanSettings = ScanSettings()
 
 
 class PlayerSettings(Settings):
@@ -76,7 +61,8 @@ class PlayerSettings(Settings):
 
 # Set once for all nodes, under /**, so a node that has no use for one does not complain.
 SHARED_PARAMETERS = {
-    *ConverterNodeSettings.model_fields,
-    *NetworkSettings.model_fields,
+    *parameters_of(
+        StreamSettings, SensorSettings, MountSettings, NetworkSettings, CartesianSettings
+    ),
     "fix_topic",
 }

@@ -18,8 +18,10 @@ from radar_despeckle.formats.navtech.image_folder import ImageFolder
 from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, first_scan
 from radar_despeckle.navtech.sensors.sensor import Sensor
-from radar_despeckle.pipelines.enhance.enhancer import Enhancer, EnhanceSettings
+from radar_despeckle.navtech.settings import NetworkSettings, ScanSettings
+from radar_despeckle.pipelines.enhance.enhancer import Enhancer
 from radar_despeckle.pipelines.enhance.parallel import available_cores, in_parallel
+from radar_despeckle.pipelines.outputs import Output, outputs_named
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,10 +33,12 @@ _MOST_THREADS, _PIXELS_AT_ONCE = 16, 2**24
 class Batch:
     recording: Recording
     output: Path
-    settings: EnhanceSettings
+    settings: ScanSettings
     overwrite: bool = False
     resume: bool = False
     threads: int = 0  # 0 is one for each core
+    compensate_motion: bool = False
+    outputs: str = ""  # their names. Empty leaves the choice to the job.
 
     def __post_init__(self) -> None:
         if self.overwrite and self.resume:
@@ -43,7 +47,7 @@ class Batch:
     @cached_property
     def sample(self) -> np.ndarray:
         """The first scan that fits the sensor. Raises if the settings suit none of the first."""
-        sensor = Sensor(self.settings)
+        sensor = Sensor(self.settings.radar)
         return first_scan(self.recording, check=lambda image: sensor.unpack(image).require_scale())
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, "Future[R]"]]:
@@ -61,27 +65,34 @@ class Batch:
         if not inside:
             output = self.output.absolute()
             folder = output.parent / f".{output.name}{JOURNAL_NAME}"
+        settings, unimportant = self.settings.values(), NetworkSettings.parameters()
         run = {
             "job": job,
             "input": str(self.recording.path.resolve()),
             **self.recording.choices(),
-            **self.settings.model_dump(exclude={"device", "precision", "fuse_kernels"}),
+            **{name: value for name, value in settings.items() if name not in unimportant},
+            "compensate_motion": self.compensate_motion,
+            "outputs": self.outputs,
         }
-        defaults = {name: field.default for name, field in EnhanceSettings.model_fields.items()}
-        defaults |= dict.fromkeys(self.recording.choices(), "")
+        defaults = {name: field.default for name, field in ScanSettings.parameters().items()}
+        defaults |= dict.fromkeys([*self.recording.choices(), "outputs"], "")
         return Journal(folder, run, self.resume, defaults, dict(self._contents()))
 
     def check_unoccupied(self, journal: Journal, main_file: Path) -> None:
         """For an output in one piece. A run that began with `overwrite` resumes with it."""
         check_output(self.output, (), self.overwrite or journal.began_after(main_file))
 
+    def chosen(self, usual: str) -> list[Output]:
+        return outputs_named(self.outputs or usual)
+
     def start(
-        self, journal: Journal, edges: bool, copied: Mapping[str, Path] | None = None
+        self, journal: Journal, outputs: list[Output], copied: Mapping[str, Path] | None = None
     ) -> Enhancer:
         """Check all that can be checked, and only then begin to write."""
         sample = self.sample
-        enhancer = Enhancer(self.recording, self.settings, edges)
-        enhancer.hold_scale(sample)
+        enhancer = Enhancer(self.recording, self.settings, outputs, self.compensate_motion)
+        # Scans of an unclear scale then take this one's, whichever thread comes first.
+        enhancer.pipeline.sensor.unpack(sample)
         scans = self.recording.files() if isinstance(self.recording, ImageFolder) else []
         journal.begin({**{path.name: path for path in scans}, **(copied or {})})
         return enhancer
@@ -93,7 +104,7 @@ class Batch:
 
     def _contents(self) -> Iterator[tuple[Path, str]]:
         """What every result depends on, beside the settings, each with a digest."""
-        for model in (self.settings.model, self.settings.edge_model):
+        for model in (self.settings.despeckler.model, self.settings.edges.edge_model):
             if (path := Path(model).expanduser()).is_file():
                 yield path, hashlib.sha256(path.read_bytes()).hexdigest()
         if not isinstance(self.recording, ImageFolder):
@@ -102,7 +113,7 @@ class Batch:
                 for part in parts:
                     if part.suffix.lower() in (*BAG_SUFFIXES, ".zstd"):
                         yield part, version_of(part)
-        elif self.settings.compensate_motion:
+        elif self.compensate_motion:
             odometry = np.array([(v.stamp, *v.twist) for v in self.recording.velocities()], float)
             yield self.recording.path.resolve(), hashlib.sha256(odometry.tobytes()).hexdigest()
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.bags.codec import Codec, Message
+from radar_despeckle.formats.bags.codec import Message
+from radar_despeckle.formats.bags.message_fields import IMAGE
 from radar_despeckle.formats.bags.stream import Entry, message_stream, side_topics
 from radar_despeckle.formats.bags.writer import claim_bag, codec_for, main_file, write_bag
 from radar_despeckle.formats.navtech.recording import Frame, stamp_of
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
-from radar_despeckle.pipelines.enhance.enhancer import Products
+from radar_despeckle.pipelines.outputs import OUTPUTS
 
 _Stretch = tuple[list[Message], Frame | None]
 _STRETCH_BYTES = 2**24
@@ -26,17 +27,22 @@ def _enhance(batch: Batch, namespace: str) -> None:
     journal = batch.journal("bag", inside=False)
     batch.check_unoccupied(journal, main_file(batch.output))
     prefix = topics.namespace_prefix(namespace)
-    ours = {f"/{prefix}{name}" for name in topics.OUTPUTS}
+    polar = batch.settings.radar.sensor != "image"
+    outputs = batch.chosen(",".join(n for n, o in OUTPUTS.items() if polar or o.kind == IMAGE))
+    ours = {f"/{prefix}{output.topic}" for output in outputs}
     if taken := sorted(ours & {topic.name for topic in side_topics(recording, codec)}):
         raise RadarError(f"{recording.path} already has {taken[0]}: pass --namespace for ours")
-    enhancer = batch.start(journal, edges=True)
+    enhancer = batch.start(journal, outputs)
 
     def process(stretch: _Stretch) -> list[Message]:
         _, frame = stretch
-        return _results(Products(enhancer, frame, journal), codec, prefix) if frame else []
+        if frame is None:
+            return []
+        results, header = enhancer.results(frame, journal), (stamp_of(frame), frame.frame_id)
+        return [codec.encode(o.kind, prefix + o.topic, *header, o.make(results)) for o in outputs]
 
     def messages() -> Iterator[Message]:
-        stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings.sensor))
+        stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings.radar.sensor))
         with progress(recording) as bar:
             for (originals, frame), results in batch.map(process, stretches):
                 yield from originals
@@ -59,19 +65,3 @@ def _up_to_each_scan(entries: Iterator[Entry]) -> Iterator[_Stretch]:
             yield stretch, frame
             stretch, size = [], 0
     yield stretch, None
-
-
-def _results(scan: Products, codec: Codec, prefix: str) -> list[Message]:
-    edges = scan.edges()
-    images = {
-        topics.CARTESIAN: scan.cartesian(scan.raw),
-        topics.DESPECKLED_POLAR: scan.despeckled,
-        topics.DESPECKLED_CARTESIAN: scan.cartesian(scan.despeckled),
-        topics.EDGES_POLAR: edges,
-        topics.EDGES_CARTESIAN: scan.cartesian(edges),
-    }
-    header = stamp_of(scan.frame), scan.frame.frame_id
-    results = [codec.image(prefix + name, *header, image) for name, image in images.items()]
-    if scan.enhancer.sensor.is_polar:
-        results.append(codec.cloud(prefix + topics.DETECTIONS, *header, scan.detections()))
-    return results

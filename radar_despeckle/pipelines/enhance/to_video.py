@@ -8,7 +8,7 @@ from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.formats.pictures import side_by_side, write_video
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
-from radar_despeckle.pipelines.enhance.enhancer import Products
+from radar_despeckle.pipelines.outputs import outputs_named
 
 
 def enhance_to_video(batch: Batch) -> None:
@@ -19,17 +19,18 @@ def enhance_to_video(batch: Batch) -> None:
 def _enhance(batch: Batch) -> None:
     recording, journal = batch.recording, batch.journal("video", inside=False)
     batch.check_unoccupied(journal, batch.output)
-    enhancer = batch.start(journal, edges=True)
+    panels = outputs_named("raw_cartesian,cartesian,edges")
+    enhancer = batch.start(journal, panels)
 
     def draw(frame: Frame) -> np.ndarray:
-        scan = Products(enhancer, frame, journal)
-        raw, despeckled, edges = map(scan.cartesian, (scan.raw, scan.despeckled, scan.edges()))
-        return side_by_side(raw, despeckled, edges, enhancer.sensor.unpack(scan.raw).full_scale)
+        results = enhancer.results(frame, journal)
+        raw, despeckled, edges = (panel.make(results) for panel in panels)
+        return side_by_side(raw, despeckled, edges, results.raw.full_scale)
 
     def pictures() -> Iterator[np.ndarray]:
         for frame, picture in batch.map(draw, progress(recording)):
             with recording.skipping_failure(frame.name):
                 yield picture.result()
 
-    write_video(batch.output, pictures(), 1 / batch.settings.scan_period, journal.folder)
+    write_video(batch.output, pictures(), 1 / batch.settings.radar.scan_period, journal.folder)
     batch.finish(journal, keep_after_failures=False)

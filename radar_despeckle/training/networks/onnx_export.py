@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
+from radar_despeckle.navtech.settings import NetworkSettings
 from radar_despeckle.navtech.simulator.speckle import in_eight_bits, speckle
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
 from radar_despeckle.navtech.stages.padded_network import AZIMUTH_OVERLAP, PaddedNetwork
 from radar_despeckle.networks.dggnet import DGGNet
 from radar_despeckle.networks.layers import Network

@@ -7,7 +7,7 @@ from pydantic import Field
 from ruamel.yaml import YAML, YAMLError
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.navtech.stages.network_settings import NetworkSettings
+from radar_despeckle.navtech.settings import NetworkSettings
 from radar_despeckle.settings import Settings
 
 BUNDLED = Path(__file__).parent / "recipes"
