@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
+from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
@@ -19,6 +20,7 @@ from radar_despeckle.pixels import check_size
 MAX_VALUES, MAX_PAGES = 2**29, 10_000
 _PLAIN_TYPES = ("uint8", "uint16", "float32", "float64")
 _LAYOUT = {"compress": "deflate", "interleave": "band", "bigtiff": "if_safer"}
+_GDAL_ERRORS = RasterioError, CPLE_BaseError, UnicodeDecodeError
 _warnings_lock = threading.Lock()
 
 
@@ -64,7 +66,7 @@ def is_layered(path: Path) -> bool:
                 or (file.scales[0], file.offsets[0]) != (1, 0)
                 or (len(_data_bands(file)) > 1 and file.colorinterp[0] != ColorInterp.red)
             )
-    except RasterioError:
+    except _GDAL_ERRORS:
         return False
 
 
@@ -155,5 +157,5 @@ def _copy_description(old: Any, new: Any) -> None:
 def _naming_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except RasterioError:
+    except _GDAL_ERRORS:
         raise RadarError(f"cannot read {path}: it is damaged or cut short") from None

@@ -39,7 +39,7 @@ def test_real_scans_give_the_same_detections_on_any_scale(real_data, dtype, fact
 
 
 def test_a_twelve_bit_scan_gives_its_detections(clean):
-    found = Detector()(Despeckler()(simulated_scan() * np.uint16(16)))
+    found = Detector()(Despeckler()(simulated_scan().astype(np.uint16) * 16))
     assert len(found) == pytest.approx(len(Detector()(clean)), rel=0.05)
 
 
@@ -53,7 +53,7 @@ def test_blank_spokes_have_no_say_in_the_scale(method):
 
 @pytest.mark.parametrize("factor", [4, 64])
 def test_ten_and_fourteen_bits_are_asked_about(clean, factor):
-    scan = simulated_scan() * np.uint16(factor)
+    scan = simulated_scan().astype(np.uint16) * factor
     for stage in (Despeckler, EdgeMapper, Detector):
         with pytest.raises(RadarError, match="set full_scale"):
             stage()(scan)

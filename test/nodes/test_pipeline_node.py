@@ -7,7 +7,7 @@ import pytest
 from layouts import LIVE, decibel_scan, load, scan_in, simulated_scan
 from ros_harness import scan_message  # first, since it skips these tests where there is no ROS
 
-from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, topics
+from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, ScanPipeline, topics
 from radar_despeckle.networks.model_files import BUNDLED
 from radar_despeckle.pipelines import outputs
 
@@ -75,7 +75,8 @@ def test_every_topic_carries_what_the_library_gives_even_to_best_effort_subscrib
         publisher.publish(message)
         probe.until(lambda count=count: all(len(m) == count for m in probe.received.values()))
         clean, edges = Despeckler(**LIVE)(scan), EdgeMapper(**LIVE)(scan)
-        expected = convert(scan), clean, convert(clean), edges, convert(edges)
+        chain = ScanPipeline(**LIVE)(scan)  # which knows a spoke without edges from a dropped one
+        expected = convert(scan), clean, convert(clean), edges, chain.cartesian(chain.edge_scan)
         assert all(
             close(got[-1], image) for got, image in zip(images.values(), expected, strict=True)
         )
