@@ -1,0 +1,1 @@
+"""The radar's own motion, from its scans alone."""
