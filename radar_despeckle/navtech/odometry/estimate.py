@@ -20,6 +20,13 @@ class Pose(NamedTuple):
         step = complex(forward, left) * np.exp(1j * self.yaw)
         return Pose(self.x + float(step.real), self.y + float(step.imag), self.yaw + float(turned))
 
+    def twist_to(self, later: "Pose", seconds: float) -> Twist:
+        """The twist that drives from here to `later`."""
+        turned = later.yaw - self.yaw
+        chord = complex(later.x - self.x, later.y - self.y) * np.exp(-1j * (self.yaw + turned / 2))
+        velocity = chord / (seconds * np.sinc(turned / (2 * np.pi)))
+        return Twist(float(velocity.real), float(velocity.imag), turned / seconds)
+
 
 class Estimate(NamedTuple):
     """While not `tracking`, the pose is the last one known and the twist is zero."""

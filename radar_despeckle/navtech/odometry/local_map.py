@@ -1,6 +1,7 @@
 """The peaks of the last few keyframes, on grids that make a neighbour search one look-up."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 CELL = 0.5  # metres
 KEYFRAMES = 5
@@ -54,12 +55,24 @@ class LocalMap:
         self._layers.append(layer)
         self._nearness += layer
 
+    def adjust_newest(self, points: np.ndarray) -> None:
+        """Moves the newest keyframe's points, by too little to change who is near whom."""
+        self._points[-1][1:] = points
+
     def neighbours(self, points: np.ndarray) -> np.ndarray:
         """Keyframes x points: the nearest peak of each keyframe, or somewhere far away."""
         cells = _wrapped(_cells(points))
         keyframes = zip(self._points, self._labels, strict=True)
         return np.array([peaks.take(labels.take(cells)) for peaks, labels in keyframes])
 
-    def nearness(self, points: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        """Shifts x points: how near each shifted point is to the map's peaks, as uint8."""
-        return self._nearness.take(_wrapped(np.add.outer(_cells(shifts), _cells(points))))
+    def nearness(self, points: np.ndarray) -> np.ndarray:
+        """How near each point is to the map's peaks, as uint8."""
+        return self._nearness.take(_wrapped(_cells(points)))
+
+    def fits(self, points: np.ndarray, reach: int) -> np.ndarray:
+        """Each row of points' total nearness, for shifts of up to `reach` cells in x and in y."""
+        side = 2 * reach + 1
+        padded = np.concatenate([self._nearness, self._nearness[: side * _SIDE]])
+        squares = sliding_window_view(padded, side * _SIDE).reshape(-1, side, _SIDE)[..., :side]
+        corners = _wrapped(_cells(points) - reach * (_SIDE + 1))
+        return np.array([squares[row].sum(0, np.uint16) for row in corners])

@@ -15,8 +15,7 @@ _THRESHOLD = 4.0  # standard deviations of the smoothed noise
 _BACKGROUND_BINS = 49
 _REACH = 2  # cells to each side over which a peak's curvature is taken
 _SCATTER = 0.25  # how far a peak strays from scan to scan, as a share of its width
-_LEAST_SCATTER = 0.06  # metres
-SR, SA = 1.2, 0.9
+_LEAST_SCATTER = 0.15  # metres
 
 
 class Peaks(NamedTuple):
@@ -63,7 +62,7 @@ def _contrast(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     if len(bearings) > 1.5 * NOMINAL_AZIMUTHS:  # the beam is no narrower for more spokes
         image = cv2.resize(image, (NOMINAL_AZIMUTHS, len(image)), interpolation=cv2.INTER_AREA)
         bearings = cv2.resize(bearings[None], (NOMINAL_AZIMUTHS, 1))[0]
-    smooth = cv2.GaussianBlur(image, (5, 5), sigmaX=SA, sigmaY=SR)
+    smooth = cv2.GaussianBlur(image, (5, 5), sigmaX=0.9, sigmaY=1.2)
     smooth -= cv2.blur(smooth, (1, _BACKGROUND_BINS))
     return smooth, bearings
 

@@ -5,18 +5,19 @@ import math
 import numpy as np
 
 from radar_despeckle.navtech.odometry.clock import Tick
-from radar_despeckle.navtech.odometry.local_map import LocalMap
+from radar_despeckle.navtech.odometry.estimate import Pose
+from radar_despeckle.navtech.odometry.local_map import CELL, LocalMap
 from radar_despeckle.navtech.odometry.peaks import Peaks
-from radar_despeckle.navtech.odometry.registration import Match, Window, refine, search
+from radar_despeckle.navtech.odometry.registration import Match, register
+from radar_despeckle.navtech.odometry.search import NEAR, WIDE, Window, search
 from radar_despeckle.navtech.odometry.state import State
 
-_NEAR, _WIDE = Window(1.0, math.radians(3.5)), Window(12.0, math.radians(25))
-_KEYFRAME_SPACING = 3.0  # metres
-_LEAST_EVIDENCE = 4.5  # standard errors above chance
+_KEYFRAME_SPACING = 1.5  # metres
+_BETTER = 1.07  # the ratio of two matches' shares that tells them apart
 _WORSE = 0.7  # of the usual share of matched peaks. Below it, the match may be a false one.
 _ABRUPT = 30.0  # squared sigmas from the prediction
 _LATE = 2.0  # squared sigmas by which the motion must contradict a stamp
-_VEHICLE, _VEHICLES = 5.0, 10.0  # metres: the most spread that one bus has, and one each side
+_VEHICLE, _VEHICLES = 8.0, 20.0  # metres: the most spread that one bus has, and one each side
 
 
 class Track:
@@ -25,8 +26,10 @@ class Track:
     def __init__(self, peaks: Peaks, tick: Tick, state: State) -> None:
         self.tick = tick  # of the last scan that matched
         self._first: tuple[Peaks, State] | None = peaks, state  # until a second scan matches
+        self._newest: tuple[Peaks, State] | None = None  # a keyframe, and the state before it
         self._usual_share = 0.0
-        self._start(peaks, state)
+        self._state, self._map = self._origin(peaks, state)
+        self._keyframe = self._state.pose
 
     def follow(self, peaks: Peaks, tick: Tick) -> State | None:
         """The state in this scan, which joins the track; None if it does not fit."""
@@ -34,12 +37,20 @@ class Track:
         if match is None:
             return None
         if self._first:
-            match = self._settled(match, peaks, tick, *self._first)
-        self.tick, self._state, self._first = tick, match.state, None
+            peaks_before, at_stamp = self._first
+            self._state, self._map = self._origin(
+                peaks_before, at_stamp.with_twist(match.state.twist)
+            )
+        elif self._newest:
+            self._deskew_again(*self._newest, match.state)
+        before, self._state = self._state, match.state
+        self.tick, self._first, self._newest = tick, None, None
         usual = self._usual_share or match.share
         moved = math.dist(match.state.pose[:2], self._keyframe[:2])
         if moved > _KEYFRAME_SPACING or match.share < _WORSE * usual:
-            self._add_keyframe(peaks)
+            self._map.add(self._state.place(peaks))
+            self._keyframe, self._newest = self._state.pose, (peaks, before)
+            self._state = self._state.anchored()
         self._usual_share = usual + 0.25 * (match.share - usual)
         return match.state
 
@@ -52,49 +63,82 @@ class Track:
         """Near the prediction and, unless that fits as well as usual, far and wide."""
         intervals = tick.intervals_since(self.tick)
         priors = [self._state.predicted(seconds, tick.yaw_jitter) for seconds in intervals]
-        near = self._best(peaks, priors, _NEAR)
-        believed = _believable(near, priors)
-        if believed and not self._first and near.share > _WORSE * self._usual_share:
-            return near
+        near = None
+        if self._state.knows_twist or not self._first:
+            near = self._found(peaks, tick, priors, priors, NEAR)
+            if near and not self._first and near.share > _WORSE * self._usual_share:
+                return near
         unsure = self._state.with_unknown_twist()
         ends = sorted({intervals[0], intervals[-1]})
-        wide = self._best(peaks, [unsure.predicted(end, tick.yaw_jitter) for end in ends], _WIDE)
-        if _believable(wide, priors) and not (believed and wide.share < 1.1 * near.share):
-            return wide
-        return near if believed else None
+        wide = self._found(
+            peaks, tick, [unsure.predicted(s, tick.yaw_jitter) for s in ends], priors, WIDE
+        )
+        return wide if wide and not (near and wide.share < _BETTER * near.share) else near
 
-    def _best(self, peaks: Peaks, priors: list[State], window: Window) -> Match:
-        """`priors` are for more and more turns since the last scan, up to what the stamps say."""
-        guesses = [search(peaks, self._map, prior, window) for prior in priors]
-        guess = max(guesses, key=lambda guess: guess.score)
-        match = refine(peaks, self._map, guess.prior, guess.mean)
-        if len(priors) > 1:
-            surprises = [prior.surprise(match.state.pose) for prior in priors]
-            surprises[-1] -= _LATE
-            prior = priors[np.argmin(surprises)]
-            if prior is not guess.prior:
-                match = refine(peaks, self._map, prior, prior.given(match.state.pose))
-        return match
+    def _found(
+        self, peaks: Peaks, tick: Tick, priors: list[State], expected: list[State], window: Window
+    ) -> Match | None:
+        """The one good match in the window, if there is just one.
 
-    def _settled(self, match: Match, peaks: Peaks, tick: Tick, first: Peaks, at: State) -> Match:
-        """The second scan gives the twist that the first should have been deskewed with."""
-        seconds = tick.intervals_since(self.tick)[-1]
+        `priors` are for more and more turns since the last scan, up to what the stamps say.
+        """
+        guesses = search(peaks, self._map, priors, window)
+        matches = [self._register(peaks, tick, guess.prior, guess.pose) for guess in guesses]
+        matches = [match for match in matches if _believable(match, expected, window)]
+        if not matches:
+            return None
+        best = max(matches, key=lambda match: match.share)
+        if not best.blind and any(_rivals(best, other) for other in matches):
+            return None
+        if len(priors) == 1:
+            return best
+        surprises = [prior.surprise(best.state.pose) for prior in priors]
+        surprises[-1] -= _LATE
+        prior = priors[-1 if best.blind else np.argmin(surprises)]
+        if math.isclose(prior.time, best.state.time):
+            return best
+        return self._register(peaks, tick, prior, best.state.pose)
+
+    def _register(self, peaks: Peaks, tick: Tick, prior: State, start: Pose) -> Match:
+        if not self._first:
+            return register(peaks, self._map, prior, start)
+        # Only the second scan tells what twist to deskew the first with, so go back and forth.
+        first, at_stamp = self._first
+        origin, seconds = self._state, prior.time - self._state.time
+        coasted = origin.predicted(seconds).pose
         for _ in range(3):
-            self._start(first, State(np.array([*at.pose, *match.state.twist]), at.covariance))
-            prior = self._state.with_unknown_twist().predicted(seconds, tick.yaw_jitter)
-            match = refine(peaks, self._map, prior, prior.mean)
+            twist = origin.pose.twist_to(start, seconds)
+            origin, local_map = self._origin(first, at_stamp.with_twist(twist))
+            prior = origin.predicted(seconds, tick.yaw_jitter)
+            match = register(peaks, local_map, prior, prior.pose)
+            start = match.state.pose
+            if match.blind:  # where the search put it along that line was chance
+                offset = complex(start.x - coasted.x, start.y - coasted.y)
+                place = complex(*start[:2]) - match.blind * (offset / match.blind).real
+                start = Pose(place.real, place.imag, start.yaw)
         return match
 
-    def _start(self, peaks: Peaks, at_stamp: State) -> None:
-        self._map, self._state = LocalMap(), at_stamp.predicted(self.tick.to_middle).anchored()
-        self._add_keyframe(peaks)
+    def _deskew_again(self, peaks: Peaks, before: State, after: State) -> None:
+        """By the poses on either side. Else a skewed map would hand its twist on for ever."""
+        twist = before.pose.twist_to(after.pose, after.time - before.time)
+        self._map.adjust_newest(self._state.with_twist(twist).place(peaks))
 
-    def _add_keyframe(self, peaks: Peaks) -> None:
-        self._map.add(self._state.place(peaks))
-        self._keyframe, self._state = self._state.pose, self._state.anchored()
+    def _origin(self, peaks: Peaks, at_stamp: State) -> tuple[State, LocalMap]:
+        """The state in the middle of the track's first scan, and a map of that scan alone."""
+        state, local_map = at_stamp.predicted(self.tick.to_middle).anchored(), LocalMap()
+        local_map.add(state.place(peaks))
+        return state, local_map
 
 
-def _believable(match: Match, priors: list[State]) -> bool:
+def _believable(match: Match, expected: list[State], window: Window) -> bool:
     """Whether the match is neither chance, nor with traffic that hides the world."""
-    abrupt = all(prior.surprise(match.state.pose) > _ABRUPT for prior in priors)
-    return match.evidence > _LEAST_EVIDENCE and match.spread > (_VEHICLES if abrupt else _VEHICLE)
+    abrupt = all(prior.surprise(match.state.pose) > _ABRUPT for prior in expected)
+    return match.evidence > window.evidence and match.spread > (
+        _VEHICLES if abrupt or match.blind else _VEHICLE
+    )
+
+
+def _rivals(best: Match, other: Match) -> bool:
+    """Whether the scan fits as well somewhere else, as it does beside a row of posts."""
+    elsewhere = math.dist(best.state.pose[:2], other.state.pose[:2]) > 2 * CELL
+    return elsewhere and best.share < _BETTER * other.share
