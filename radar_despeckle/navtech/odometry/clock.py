@@ -6,6 +6,7 @@ from typing import NamedTuple
 from radar_despeckle.navtech.scan import Scan
 
 MAX_GAP = 3.0  # seconds beyond the next turn, after which tracking starts afresh
+_MOST_LOST = 30  # scans: the same limit for a fast radar, since each count of turns is tried
 _UNKNOWN_START = math.radians(0.7)  # how a turn's first bearing varies, where no encoder says
 
 
@@ -25,7 +26,8 @@ class Tick(NamedTuple):
         return cls(number, scan.stamp, scan.period, scan.start + scan.period / 2, jitter)
 
     def follows(self, earlier: "Tick") -> bool:
-        return 0 <= self._seconds_since(earlier) <= self.period + MAX_GAP
+        gap = min(MAX_GAP, _MOST_LOST * self.period)
+        return 0 <= self._seconds_since(earlier) <= self.period + gap
 
     def intervals_since(self, earlier: "Tick") -> list[float]:
         """The seconds that may have passed: least if the stamp is late, most if scans were lost."""

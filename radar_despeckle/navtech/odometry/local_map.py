@@ -29,7 +29,8 @@ def _wrapped(cells: np.ndarray) -> np.ndarray:
 
 _DISC = _disc(1.2)
 _DISC_CELLS = _cells(_DISC)
-_DISC_NEARNESS = np.rint(40 * np.exp(-0.5 * (abs(_DISC) / 0.45) ** 2)).astype(np.uint8)
+# Its peak of 25, over all keyframes and the 400 peaks of a search, sums to under 16 bits.
+_DISC_NEARNESS = np.rint(25 * np.exp(-0.5 * (abs(_DISC) / 0.45) ** 2)).astype(np.uint8)
 
 
 class LocalMap:
@@ -48,7 +49,7 @@ class LocalMap:
             self._nearness -= self._layers.pop(0)
         labels, layer = np.zeros(_SIDE**2, np.uint16), np.zeros(_SIDE**2, np.uint8)
         cells = _wrapped(np.add.outer(_DISC_CELLS, _cells(points[::-1]))).ravel()
-        labels[cells] = np.tile(np.arange(len(points), 0, -1, np.uint16), len(_DISC))
+        labels[cells] = np.tile(np.arange(len(points), 0, -1, dtype=np.uint16), len(_DISC))
         layer[cells] = _DISC_NEARNESS.repeat(len(points))
         self._points.append(np.append(_FAR, points))
         self._labels.append(labels)

@@ -28,7 +28,7 @@ class Odometry:
         if not scan.polar:
             raise RadarError("odometry needs a radar's polar scans, and sensor is image")
         scan.require_geometry()
-        peaks = find_peaks(scan)
+        peaks = None if scan.uniform else find_peaks(scan)
 
         # Forget what is too old to match, or from another time.
         last, tick = self._tick, Tick.of(scan, self._tick)
@@ -38,7 +38,7 @@ class Odometry:
             track if track and not jumped and tick.follows(track.tick) else None
             for track in (self._track, self._restart)
         )
-        if len(peaks.points) < _FEWEST_PEAKS:
+        if peaks is None or len(peaks.points) < _FEWEST_PEAKS:
             return self._lost(", ".join(scan.faults()) or "too few echoes above the noise")
 
         # Carry on along the track or, failing that, from the last scan that did not fit it.

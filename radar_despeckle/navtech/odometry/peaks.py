@@ -30,7 +30,9 @@ def find_peaks(scan: Scan) -> Peaks:
     scan = scan.coarsened(scan.oversampling)
     image, bearings = _contrast(scan)
     first = max(_REACH, int(np.ceil((MIN_RANGE - scan.first_range) / scan.bin_size)))
-    cells = _strongest_maxima(image, first)
+    cells = _maxima(image, first)
+    spoke = cells % len(bearings) * len(scan.valid) // len(bearings)
+    cells = cells[scan.valid[spoke]][:_MOST_PEAKS]
     rows, columns = np.divmod(cells, image.shape[1])
 
     def at(down: int, right: int) -> np.ndarray:
@@ -56,7 +58,7 @@ def find_peaks(scan: Scan) -> Peaks:
 
 
 def _contrast(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
-    """The smoothed scan less each spoke's running mean, which takes streaks out; its bearings."""
+    """The scan smoothed, less streaks along its spokes and rings across them; its bearings."""
     bins = max(1, int((MAX_RANGE - scan.first_range) / scan.bin_size))
     image, bearings = scan.filled().counts[:bins], scan.bearings
     if len(bearings) > 1.5 * NOMINAL_AZIMUTHS:  # the beam is no narrower for more spokes
@@ -64,17 +66,18 @@ def _contrast(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
         bearings = cv2.resize(bearings[None], (NOMINAL_AZIMUTHS, 1))[0]
     smooth = cv2.GaussianBlur(image, (5, 5), sigmaX=0.9, sigmaY=1.2)
     smooth -= cv2.blur(smooth, (1, _BACKGROUND_BINS))
+    smooth -= cv2.reduce(smooth, 1, cv2.REDUCE_AVG)
     return smooth, bearings
 
 
-def _strongest_maxima(image: np.ndarray, first_row: int) -> np.ndarray:
-    """Flat indices. The turn's two ends are a period apart, so nothing wraps round."""
+def _maxima(image: np.ndarray, first_row: int) -> np.ndarray:
+    """Flat indices, strongest first. The turn's two ends are a period apart, so do not meet."""
     sample = abs(image[::7, ::7]).ravel()
     noise = 1.48 * np.partition(sample, len(sample) // 2)[len(sample) // 2]
     peaked = (image >= cv2.dilate(image, np.ones((5, 3)))) & (image > _THRESHOLD * noise + 1e-3)
     peaked[:first_row] = peaked[-_REACH:] = peaked[:, :_REACH] = peaked[:, -_REACH:] = False
     cells = np.flatnonzero(peaked)
-    return cells[np.argsort(-image.take(cells), kind="stable")[:_MOST_PEAKS]]
+    return cells[np.argsort(-image.take(cells), kind="stable")]
 
 
 def _vertex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from radar_despeckle.navtech.odometry.peaks import Peaks
 from radar_despeckle.navtech.odometry.state import State
 
 _KERNELS = (5.0, 3.0, 3.0, 3.0, 3.0)  # for each iteration, the sigmas at which a match is doubted
-_MAP_ERROR = np.array([0.015, 0.015, 0.0003, 0.4, 0.4, 0.025])  # which more peaks do not lessen
+_MAP_ERROR = np.array([0.015, 0.015, 0.0003, 2.0, 2.0, 0.04])  # which more peaks do not lessen
 _DECOYS = np.array([-3.0, -1.5, 1.5, 3.0])  # metres
 _DIRECTIONS = np.exp(1j * np.radians([90, -8, -4, 0, 4, 8]))  # from the least certain one
 _SIGNIFICANT = 3.5  # standard errors
@@ -19,7 +19,7 @@ _SIGNIFICANT = 3.5  # standard errors
 class Match(NamedTuple):
     state: State
     share: float  # of the peaks, that lie on the map
-    spread: float  # metres from the middle of those peaks, within which 80% of them lie
+    spread: float  # metres from the middle of those peaks, within which 90% of them lie
     evidence: float  # standard errors by which the fit beats chance
     blind: complex  # the unit vector along which it fits anywhere, as in a corridor; else 0
 
@@ -63,6 +63,6 @@ def _evidence(points: np.ndarray, local_map: LocalMap, directions: np.ndarray) -
 def _spread(points: np.ndarray) -> float:
     if not len(points):
         return 0.0
-    half = len(points) // 2
-    middle = complex(np.sort(points.real)[half], np.sort(points.imag)[half])
-    return float(np.sort(abs(points - middle))[len(points) * 4 // 5])
+    ends = [len(points) // 10, len(points) * 9 // 10]
+    middle = complex(np.sort(points.real)[ends].mean(), np.sort(points.imag)[ends].mean())
+    return float(np.sort(abs(points - middle))[ends[1]])

@@ -23,11 +23,10 @@ class Window(NamedTuple):
     radians: float
     peaks: int
     guesses: int
-    evidence: float  # standard errors above chance that a match needs. More tries make more luck.
 
 
-NEAR = Window(3.0, np.radians(8), peaks=150, guesses=1, evidence=4.5)
-WIDE = Window(12.0, np.radians(25), peaks=400, guesses=6, evidence=6.0)
+NEAR = Window(3.0, np.radians(8), peaks=150, guesses=1)
+WIDE = Window(12.0, np.radians(25), peaks=400, guesses=6)
 
 
 class Guess(NamedTuple):
@@ -58,10 +57,9 @@ def _maxima(peaks: Peaks, local_map: LocalMap, prior: State, window: Window) -> 
     best, turns = scores.max(0), yaws[scores.argmax(0)]
     xs, ys = np.nonzero(best >= cv2.dilate(best, np.ones((3, 3))))
     order = np.argsort(-best[xs, ys], kind="stable")[: window.guesses]
-    return [
-        Guess(best[x, y], prior, Pose(*prior.mean[:3] + (shifts[x], shifts[y], turns[x, y])))
-        for x, y in zip(xs[order], ys[order], strict=True)
-    ]
+    xs, ys = xs[order], ys[order]
+    poses = prior.mean[:3] + np.column_stack([shifts[xs], shifts[ys], turns[xs, ys]])
+    return [Guess(s, prior, Pose(*pose)) for s, pose in zip(best[xs, ys], poses, strict=True)]
 
 
 def _steps(reach: float, step: float) -> np.ndarray:

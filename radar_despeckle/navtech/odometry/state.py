@@ -10,7 +10,7 @@ from radar_despeckle.navtech.odometry.peaks import Peaks
 
 # Standard deviations forward, left and in yaw. The radar may face any way on its vehicle.
 UNKNOWN_TWIST = np.array([15.0, 15.0, 0.5])
-_TWIST_CHANGE = np.array([1.0, 1.0, 0.2])  # in one second
+_TWIST_CHANGE = np.array([0.6, 0.6, 0.2])  # in one second
 
 
 class State(NamedTuple):

@@ -15,9 +15,10 @@ from radar_despeckle.navtech.odometry.state import State
 _KEYFRAME_SPACING = 1.5  # metres
 _BETTER = 1.07  # the ratio of two matches' shares that tells them apart
 _WORSE = 0.7  # of the usual share of matched peaks. Below it, the match may be a false one.
+_EVIDENCE, _PROOF = 4.5, 6.0  # standard errors above chance: for a match foreseen, and any other
 _ABRUPT = 30.0  # squared sigmas from the prediction
 _LATE = 2.0  # squared sigmas by which the motion must contradict a stamp
-_VEHICLE, _VEHICLES = 8.0, 20.0  # metres: the most spread that one bus has, and one each side
+_VEHICLE, _VEHICLES = 10.0, 20.0  # metres: the most spread that one bus has, and one each side
 
 
 class Track:
@@ -37,20 +38,20 @@ class Track:
         if match is None:
             return None
         if self._first:
-            peaks_before, at_stamp = self._first
-            self._state, self._map = self._origin(
-                peaks_before, at_stamp.with_twist(match.state.twist)
-            )
+            first, at_stamp = self._first
+            self._state, self._map = self._origin(first, at_stamp.with_twist(match.state.twist))
         elif self._newest:
             self._deskew_again(*self._newest, match.state)
         before, self._state = self._state, match.state
         self.tick, self._first, self._newest = tick, None, None
+
         usual = self._usual_share or match.share
         moved = math.dist(match.state.pose[:2], self._keyframe[:2])
         if moved > _KEYFRAME_SPACING or match.share < _WORSE * usual:
             self._map.add(self._state.place(peaks))
             self._keyframe, self._newest = self._state.pose, (peaks, before)
-            self._state = self._state.anchored()
+            if not match.blind:  # else the doubt along the corridor goes on growing
+                self._state = self._state.anchored()
         self._usual_share = usual + 0.25 * (match.share - usual)
         return match.state
 
@@ -69,10 +70,8 @@ class Track:
             if near and not self._first and near.share > _WORSE * self._usual_share:
                 return near
         unsure = self._state.with_unknown_twist()
-        ends = sorted({intervals[0], intervals[-1]})
-        wide = self._found(
-            peaks, tick, [unsure.predicted(s, tick.yaw_jitter) for s in ends], priors, WIDE
-        )
+        ends = [unsure.predicted(s, tick.yaw_jitter) for s in sorted({intervals[0], intervals[-1]})]
+        wide = self._found(peaks, tick, ends, priors, WIDE)
         return wide if wide and not (near and wide.share < _BETTER * near.share) else near
 
     def _found(
@@ -81,10 +80,11 @@ class Track:
         """The one good match in the window, if there is just one.
 
         `priors` are for more and more turns since the last scan, up to what the stamps say.
+        `expected` are the same for a radar that keeps its twist.
         """
         guesses = search(peaks, self._map, priors, window)
         matches = [self._register(peaks, tick, guess.prior, guess.pose) for guess in guesses]
-        matches = [match for match in matches if _believable(match, expected, window)]
+        matches = [match for match in matches if _believable(match, expected)]
         if not matches:
             return None
         best = max(matches, key=lambda match: match.share)
@@ -130,12 +130,12 @@ class Track:
         return state, local_map
 
 
-def _believable(match: Match, expected: list[State], window: Window) -> bool:
+def _believable(match: Match, expected: list[State]) -> bool:
     """Whether the match is neither chance, nor with traffic that hides the world."""
     abrupt = all(prior.surprise(match.state.pose) > _ABRUPT for prior in expected)
-    return match.evidence > window.evidence and match.spread > (
-        _VEHICLES if abrupt or match.blind else _VEHICLE
-    )
+    traffic = _VEHICLES if abrupt or match.blind else _VEHICLE
+    foreseen = expected[0].knows_twist and not abrupt and not match.blind
+    return match.evidence > (_EVIDENCE if foreseen else _PROOF) and match.spread > traffic
 
 
 def _rivals(best: Match, other: Match) -> bool:
