@@ -1,0 +1,1 @@
+"""One scan, improved by the scans before it."""
