@@ -12,9 +12,9 @@ from radar_despeckle.navtech.fusion.memory import Memory
 from radar_despeckle.navtech.fusion.movers import with_movers
 from radar_despeckle.navtech.fusion.own_echoes import OwnEchoes
 from radar_despeckle.navtech.fusion.warp import Warp
+from radar_despeckle.navtech.geometry.working_grid import refine
 from radar_despeckle.navtech.odometry.estimate import Estimate
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.working_grid import refine
 
 
 class Fusion:

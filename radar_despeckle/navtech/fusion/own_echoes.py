@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from radar_despeckle.navtech.fusion.levels import COUNT, floor_of, ramp, ranges_of
-from radar_despeckle.navtech.layouts import NOMINAL_AZIMUTHS
-from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 
 _AHEAD, _BEHIND, _ASIDE = 3.0, 3.6, 1.6  # metres from the radar within which the body echoes
 _TAIL = 10.0  # metres within which those echoes have died away

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.motion import locate, sighting
+from radar_despeckle.navtech.geometry.motion import locate, measured_at
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.scan import Scan
 
@@ -24,7 +24,7 @@ class Warp:
         ranges = scan.first_range + knots[:, None] * scan.bin_size
         x, y = locate(scan, ranges, scan.bearings.astype(np.float32), now.twist)
         x, y = _seen_from(then.pose, now.pose, x, y)
-        ranges, bearings, unswept = sighting(earlier, x, y, then.twist)
+        ranges, bearings, unswept = measured_at(earlier, x, y, then.twist)
         ranges[unswept > 1 / spokes] = _OUT_OF_RANGE
 
         # Range and bearing wrap, and bend sharply near the earlier radar. Their Cartesian form is

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist
 
 
 class Pose(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.odometry.clock import Tick
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.odometry.peaks import find_peaks

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.layouts import NOMINAL_AZIMUTHS
-from radar_despeckle.navtech.motion import radians_per_turn
+from radar_despeckle.navtech.geometry.motion import radians_per_turn
 from radar_despeckle.navtech.scan import Scan
+from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 
 MIN_RANGE, MAX_RANGE = 6.0, 120.0  # metres. The vehicle's own echoes lie nearer.
 _MOST_PEAKS = 600

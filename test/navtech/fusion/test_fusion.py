@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 from radar_despeckle import Despeckler, Detector, RadarError
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 from radar_despeckle.navtech.fusion.fusion import Fusion
 from radar_despeckle.navtech.fusion.own_echoes import OwnEchoes, suspected_share
 from radar_despeckle.navtech.fusion.warp import Warp
-from radar_despeckle.navtech.motion import Twist, locate
+from radar_despeckle.navtech.geometry.motion import Twist, locate
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.odometry.odometry import Odometry
-from radar_despeckle.navtech.simulation.receiver import (
+from radar_despeckle.navtech.simulator.receiver import (
     BIN_SIZE,
     BINS,
     GLINT_OVERSAMPLING,

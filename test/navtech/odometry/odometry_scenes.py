@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.odometry.estimate import Pose
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
-from radar_despeckle.navtech.simulation.receiver import (
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
+from radar_despeckle.navtech.simulator.receiver import (
     GLINT_OVERSAMPLING,
     Echoes,
     Receiver,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from radar_despeckle.formats.recordings import open_recording
+from radar_despeckle.formats.navtech.sources import open_recording
 from radar_despeckle.navtech.odometry.odometry import Odometry
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
 
 
 def recorded(folder, name):

@@ -7,12 +7,12 @@ from odometry_scenes import NOTHING, PERIOD, bus, drive, path, posts, render, st
 from odometry_scores import follow, pair_errors, recorded, track_error
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.odometry.estimate import Pose
 from radar_despeckle.navtech.odometry.odometry import Odometry
-from radar_despeckle.navtech.sensor_settings import SensorSettings
-from radar_despeckle.navtech.sensors import Sensor
-from radar_despeckle.navtech.simulation.drive import Drive
+from radar_despeckle.navtech.sensors.sensor import Sensor
+from radar_despeckle.navtech.settings import SensorSettings
+from radar_despeckle.navtech.simulator.drive import StreetDrive
 
 CRUISE = (10.0, 0.0, 0.1)
 AHEAD = (10.0, 0.0, 0.0)
@@ -74,7 +74,7 @@ def test_standing_does_not_drift():
 
 
 def test_the_simulators_street_with_its_traffic():
-    street = Drive()
+    street = StreetDrive()
     truth = np.array([street.pose(n * PERIOD) for n in range(10)]) - street.pose(0)
     estimates = follow(unpack([street.scan(n) for n in range(10)]))
     assert_on_track(estimates, truth)
