@@ -106,4 +106,23 @@ def segy(folder, endian="big", points=None, scalar=-1000, unit=1):
     return path
 
 
-MAKERS = (mala, impulseradar, gssi, sensors_software, segy)
+def ids(folder, wheel=1):
+    def text(*numbers):
+        return "".join(f"{number:16.6E}" for number in numbers).encode()
+
+    length = 260
+    counts = struct.pack("<11i", length, SCANS, SAMPLES, SCANS, SAMPLES, 1, 1, 1, wheel, 0, 0)
+    records = [
+        b"V\3\0\0" + struct.pack("<H", length),
+        b"AC1\0" + struct.pack("<5i", 1, 1, 2, 2, 1),
+        b"ATX\0" + text(0, -0.09, 0) + b" 2000",
+        b"ARX\0" + text(0, 0.5, 0) + b"  600" + text(0, -0.03, 0) + b" 2000",
+        b"H\x15\4\0" + counts + text(2e8, 1e8, 2e-9, 2e-9, 250, 4e-3, 0.025, 2e-3, 0.05, 2e-10),
+        *(b"R\0\0\0" + trace.astype("<i2").tobytes() for trace in ramp()),
+    ]
+    path = folder / "LID10001.dt"
+    path.write_bytes(b"".join(record.ljust(length) for record in records))
+    return path
+
+
+MAKERS = (mala, impulseradar, gssi, sensors_software, segy, ids)

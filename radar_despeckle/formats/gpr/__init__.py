@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr import gssi, impulseradar, mala, segy, sensors_software, table
+from radar_despeckle.formats.gpr import gssi, ids, impulseradar, mala, segy, sensors_software, table
 from radar_despeckle.formats.gpr._text import find_beside
 from radar_despeckle.formats.text import natural_order
 from radar_despeckle.gpr.line import Line
@@ -16,6 +16,7 @@ _READERS: dict[str, Callable[[Path], Line]] = {
     ".iprb": impulseradar.read_impulseradar,
     ".dzt": gssi.read_gssi,
     ".dt1": sensors_software.read_sensors_software,
+    ".dt": ids.read_ids,
     ".sgy": segy.read_segy,
     ".segy": segy.read_segy,
 }
