@@ -134,6 +134,19 @@ class DetectorSettings(Settings):
     )
 
 
+class MapSettings(Settings):
+    map_resolution: float = Field(
+        default=0.25, ge=0.05, le=5, description="Metres a cell of the occupancy map."
+    )
+    map_size: float = Field(
+        default=100.0, ge=10, le=400, description="Metres a side of the map round the radar."
+    )
+
+    @property
+    def cells_a_side(self) -> int:
+        return round(self.map_size / self.map_resolution)
+
+
 class ScanSettings(Settings):
     radar: SensorSettings = SensorSettings()
     mount: MountSettings = MountSettings()
@@ -142,3 +155,4 @@ class ScanSettings(Settings):
     edges: EdgeSettings = EdgeSettings()
     cartesian: CartesianSettings = CartesianSettings()
     detector: DetectorSettings = DetectorSettings()
+    map: MapSettings = MapSettings()

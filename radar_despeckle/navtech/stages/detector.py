@@ -5,7 +5,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.geometry.motion import Twist, locate
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.settings import DetectorSettings, SensorSettings
+from radar_despeckle.navtech.settings import DetectorSettings, MountSettings, SensorSettings
 from radar_despeckle.navtech.stages.stage import Stage
 from radar_despeckle.navtech.stages.thresholds import cfar, k_strongest
 
@@ -24,7 +24,7 @@ class Detector(Stage):
     z is 0, and intensity is in counts out of 255.
     """
 
-    GROUPS = SensorSettings, DetectorSettings
+    GROUPS = SensorSettings, MountSettings, DetectorSettings
 
     def __call__(
         self, image: np.ndarray, twist: Sequence[float] = Twist(), stamp: int | None = None

@@ -1,0 +1,1 @@
+"""The static world as free, occupied and unknown cells."""
