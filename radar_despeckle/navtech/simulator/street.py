@@ -1,4 +1,4 @@
-"""A ring road lined with kerbs, lamp posts, parked cars, hedges and buildings, as scatterers."""
+"""A ring road with its traffic, lamp posts, parked cars, hedges and buildings, as scatterers."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 
 RADIUS = 240.0  # of the lane that we drive in, anticlockwise round the origin
 LENGTH = 2 * np.pi * RADIUS
+WALKING_SPEED = 2.0  # m/s; whatever is faster is a vehicle
 _SPACING = 0.07  # metres between the scatterers of a wall
 
 
@@ -17,7 +18,7 @@ class Scatterers(NamedTuple):
     speed: np.ndarray  # m/s down the road
 
 
-def build_street(rng: np.random.Generator) -> Scatterers:
+def build_street(rng: np.random.Generator, our_speed: float) -> Scatterers:
     parts = []
 
     def add(
@@ -55,4 +56,13 @@ def build_street(rng: np.random.Generator) -> Scatterers:
         box(along, 3.5, car, 28, speed=-12.0)
     litter = rng.uniform((0, -90), (LENGTH, 90), (2500, 2))
     add(litter[:, 0], litter[:, 1], 14, True, 0)
+    for along in (24, -31):  # in our lane, keeping pace
+        box(along, 0, car, 26, our_speed)
+    for along in every(60, 160):  # cyclists
+        box(along, 5.2, np.array([1.7, 0.4]), 17, speed=-5.0)
+    for pavement in (-7.0, 10.5):
+        for along in every(8, 40):
+            pace = rng.choice((-1, 1)) * rng.uniform(0.8, WALKING_SPEED)
+            limbs = rng.normal(0, 0.1, (2, 3))
+            add(along + limbs[0], pavement + rng.uniform(-0.6, 0.6) + limbs[1], 15, True, pace)
     return Scatterers(*map(np.concatenate, zip(*parts, strict=True)))
