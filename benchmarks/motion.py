@@ -10,7 +10,7 @@ from timing import print_header, print_row, sequence
 from radar_despeckle import PolarToCartesian
 from radar_despeckle.formats.navtech.sources import open_recording
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.geometry.twist_history import TwistHistory
+from radar_despeckle.navtech.odometry.external import ExternalOdometry
 from radar_despeckle.navtech.settings import MountSettings
 
 SIZE, CELL = 1000, 0.1728
@@ -37,14 +37,14 @@ def agreement(earlier, later, place, heading):
 
 
 def main():
-    recording, history = open_recording(sequence("oxford")), TwistHistory()
+    recording, history = open_recording(sequence("oxford")), ExternalOdometry()
     for velocity in recording.velocities():
         history.add(*velocity)
     frames = list(recording.frames())
     convert = PolarToCartesian("oxford", cartesian_size=SIZE, cartesian_resolution=CELL)
 
     def twist_at(stamp):
-        return history.at(stamp, MountSettings())
+        return history.at(stamp, MountSettings()).twist
 
     # Uncompensated, a scan is best placed at the middle of its turn.
     ways = [

@@ -45,9 +45,9 @@
     stale_after: 2.0
     # CPU threads, for all the nodes in a process.
     threads: 1
-    # Metres from the twist's frame forward to the radar.
+    # Metres from the vehicle's frame forward to the radar.
     mount_x: 0.0
-    # Metres from the twist's frame left to the radar.
+    # Metres from the vehicle's frame left to the radar.
     mount_y: 0.0
     # Radians that the radar is turned to the left.
     mount_yaw: 0.0

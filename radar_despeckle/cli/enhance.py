@@ -38,9 +38,6 @@ _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
 )
 @sensor_option
 @scan_topic_option
-@click.option(
-    "--compensate-motion/--no-compensate-motion", help="Deskew by the recording's odometry."
-)
 @click.option("--motion-topic", default="", help="A bag's odometry or twist, to compensate with.")
 @click.option("--namespace", default="", help="Where to put our topics in a bag.")
 @batch_options

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.odometry.estimate import Pose
 
 GRAVITY = 9.80665
 
@@ -26,4 +27,5 @@ class Imu(NamedTuple):
 
 class Velocity(NamedTuple):
     stamp: int
-    twist: Twist
+    twist: Twist | None  # None if its source says that it is lost
+    pose: Pose | None = None

@@ -49,10 +49,10 @@ class SensorSettings(Settings):
 
 class MountSettings(Settings):
     mount_x: float = Field(
-        default=0.0, description="Metres from the twist's frame forward to the radar."
+        default=0.0, description="Metres from the vehicle's frame forward to the radar."
     )
     mount_y: float = Field(
-        default=0.0, description="Metres from the twist's frame left to the radar."
+        default=0.0, description="Metres from the vehicle's frame left to the radar."
     )
     mount_yaw: float = Field(
         default=0.0, description="Radians that the radar is turned to the left."
@@ -147,7 +147,23 @@ class MapSettings(Settings):
         return round(self.map_size / self.map_resolution)
 
 
+class FrameSettings(Settings):
+    odom_frame: str = Field(
+        default="odom", min_length=1, description="The frame of the odometry and the map."
+    )
+    base_frame: str = Field(
+        default="base_link", min_length=1, description="The vehicle's frame, which the mount is in."
+    )
+
+
 class ScanSettings(Settings):
+    fused: bool = Field(
+        default=False, description="The detector and the edge mapper take the fused scan."
+    )
+    compensate_motion: bool = Field(
+        default=False, description="Deskew Cartesian images and detections, by odometry."
+    )
+    frames: FrameSettings = FrameSettings()
     radar: SensorSettings = SensorSettings()
     mount: MountSettings = MountSettings()
     network: NetworkSettings = NetworkSettings()

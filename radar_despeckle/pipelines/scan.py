@@ -2,12 +2,18 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from radar_despeckle.errors import RadarError
 from radar_despeckle.lazy import lazy
+from radar_despeckle.navtech.fusion.fusion import Fusion
+from radar_despeckle.navtech.geometry.cartesian import Grid
 from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
+from radar_despeckle.navtech.odometry.odometry import Odometry
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.sensor import Sensor
 from radar_despeckle.navtech.settings import ScanSettings
@@ -17,6 +23,7 @@ from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper
 from radar_despeckle.navtech.stages.network_stage import NetworkStage
 from radar_despeckle.navtech.stages.polar_to_cartesian import PolarToCartesian
 from radar_despeckle.navtech.stages.stage import Stage
+from radar_despeckle.pipelines._backlog import Backlog
 
 S = TypeVar("S", bound=Stage)
 
@@ -24,28 +31,48 @@ S = TypeVar("S", bound=Stage)
 class ScanResults:
     """What the chain makes of one scan. Each part is computed when it is first read."""
 
-    def __init__(self, pipeline: "ScanPipeline", raw: Scan, twist: Twist) -> None:
-        self._stage, self.settings = pipeline.stage, pipeline.settings
-        self.raw, self.twist = raw, twist
+    def __init__(self, pipeline: "ScanPipeline", raw: Scan) -> None:
+        self._pipeline, self._stage, self.settings = pipeline, pipeline.stage, pipeline.settings
+        self.raw, self.odom_frame = raw, pipeline.settings.frames.odom_frame
 
     @lazy
     def despeckled_scan(self) -> Scan:
         return self._stage(Despeckler).process(self.raw)
 
     @lazy
+    def estimate(self) -> Estimate:
+        self._pipeline.backlog.catch_up("estimate", self)
+        return self._pipeline.odometry.update(self.raw)
+
+    @lazy
+    def fused_scan(self) -> Scan:
+        self._pipeline.backlog.catch_up("fused_scan", self)
+        counts = self._pipeline.fusion.update(self.raw, self.despeckled_scan, self.estimate)
+        return replace(self.raw, counts=counts)
+
+    @lazy
     def edge_scan(self) -> Scan:
-        return self._stage(EdgeMapper).process(self.raw)
+        return self._stage(EdgeMapper).process(self.fused_scan if self.settings.fused else self.raw)
 
     @lazy
     def detections(self) -> np.ndarray:
-        scan = self.despeckled_scan if self.settings.detector.despeckled else self.raw
-        return self._stage(Detector).process(scan, self.twist)
+        return self._stage(Detector).process(self._detector_input(), self.twist)
+
+    @lazy
+    def twist(self) -> Twist:
+        """What deskews all but the polar results."""
+        return self.estimate.twist if self.settings.compensate_motion else Twist()
 
     def cartesian(self, scan: Scan) -> np.ndarray:
         """One of this result's scans from above. With the sensor `image` it is that already."""
-        return (
-            self._stage(PolarToCartesian).process(scan, self.twist) if scan.polar else scan.image()
-        )
+        if not scan.polar:
+            return scan.image()
+        return self._stage(PolarToCartesian).process(scan, self.twist)
+
+    @property
+    def grid(self) -> Grid:
+        """The size and scale of `cartesian`."""
+        return self._stage(PolarToCartesian).grid_of(self.raw)
 
     @property
     def despeckled(self) -> np.ndarray:
@@ -55,21 +82,59 @@ class ScanResults:
     def edges(self) -> np.ndarray:
         return self.edge_scan.image()
 
+    @property
+    def fused(self) -> np.ndarray:
+        return self.fused_scan.image()
+
+    @property
+    def pose(self) -> Pose:
+        return self.estimate.pose
+
+    def _detector_input(self) -> Scan:
+        if self.settings.fused:
+            return self.fused_scan
+        return self.despeckled_scan if self.settings.detector.despeckled else self.raw
+
 
 class ScanPipeline:
-    """Call it with each scan. It takes every stage's keywords, and builds a stage when needed."""
+    """Call it with a drive's scans, in order and from one thread. It takes every stage's keywords.
+
+    A stage is built when it is first needed.
+    """
 
     def __init__(self, sensor: str = "radiate", **settings: Any) -> None:
         self.settings = ScanSettings.of(sensor=sensor, **settings)
         self.sensor = Sensor(self.settings.radar)
         self._stages: dict[type[Stage], Stage] = {}
         self._building = threading.Lock()
+        # All that is remembered from scan to scan. The vehicle starts at the origin.
+        self.odometry = Odometry(start=Pose.of_mount(self.settings.mount))
+        self.fusion = Fusion()
+        self.backlog = Backlog()
 
     def __call__(
-        self, image: np.ndarray, stamp: int | None = None, twist: Sequence[float] = Twist()
+        self,
+        image: np.ndarray,
+        stamp: int | None = None,
+        twist: Sequence[float] | None = None,
+        pose: Sequence[float] | None = None,
     ) -> ScanResults:
-        """`stamp` is in nanoseconds. `twist`, the radar's, deskews all but the polar results."""
-        return ScanResults(self, self.sensor.unpack(image, stamp), Twist(*twist))
+        """`stamp` is in nanoseconds. The radar's `twist` deskews the results, and together with
+        its `pose` takes the place of the radar's own odometry."""
+        results = self.begin(image, stamp)
+        if twist is not None:
+            results.twist = Twist(*twist).checked()
+        if pose is not None:
+            if twist is None:
+                raise RadarError("a pose needs its twist, since the radar moves during the turn")
+            results.estimate = Estimate.given(Pose(*pose), results.twist)
+        if results.raw.polar:
+            self.backlog.add(results)
+        return results
+
+    def begin(self, image: np.ndarray, stamp: int | None) -> ScanResults:
+        """For any thread, of a caller that itself reads odometry and fusion in the scans' order."""
+        return ScanResults(self, self.sensor.unpack(image, stamp))
 
     def stage(self, kind: type[S]) -> S:
         with self._building:
@@ -88,7 +153,9 @@ class ScanPipeline:
         """A pipeline with other settings, which keeps each stage that they do not concern."""
         pipeline = ScanPipeline(**settings.values())
         if settings.radar == self.settings.radar:
-            pipeline.sensor = self.sensor
+            pipeline.sensor, pipeline.fusion = self.sensor, self.fusion
+            if settings.mount == self.settings.mount:
+                pipeline.odometry = self.odometry
         pipeline._stages = {
             kind: stage
             for kind, stage in self._stages.items()

@@ -170,7 +170,7 @@ def test_the_real_samples(radiate, oxford):
     assert np.diff(stamps(radiate)) / 1e9 == pytest.approx([0.245] * 17, abs=0.015)
     recording = open_recording(oxford)
     assert (recording.sensor, len(recording)) == ("oxford", 11)
-    _, twist = min(recording.velocities(), key=lambda v: abs(v.stamp - stamps(oxford)[0]))
+    _, twist, _ = min(recording.velocities(), key=lambda v: abs(v.stamp - stamps(oxford)[0]))
     assert twist == pytest.approx((9.8, 0, 0.048), abs=0.01)
 
 

@@ -4,7 +4,8 @@ from scipy.spatial import KDTree
 
 from radar_despeckle import Detector, PolarToCartesian, RadarError
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.geometry.twist_history import TwistHistory
+from radar_despeckle.navtech.odometry.estimate import Pose
+from radar_despeckle.navtech.odometry.external import ExternalOdometry
 from radar_despeckle.navtech.settings import MountSettings
 from radar_despeckle.navtech.simulator.drive import PERIOD, StreetDrive
 from radar_despeckle.navtech.simulator.street import Scatterers
@@ -73,13 +74,31 @@ def test_a_mounted_radar_moves_differently_from_the_vehicle():
 
 
 def test_history_gives_the_nearest_recent_twist_and_forgets_on_a_loop():
-    history, mount = TwistHistory(capacity=10), MountSettings()
+    history, mount = ExternalOdometry(capacity=10), MountSettings()
     for second in range(10, 14):
         history.add(second * 10**9, Twist(second))
-    assert history.at(11_700_000_000, mount) == Twist(12)
-    assert history.at(14 * 10**9, mount) is None
+    assert history.at(11_700_000_000, mount).twist == Twist(12)
+    assert not history.at(14 * 10**9, mount).tracking
     history.add(10**9, Twist(1))
-    assert (history.at(10**9, mount), history.at(12 * 10**9, mount)) == (Twist(1), None)
+    assert history.at(10**9, mount).twist == Twist(1)
+    assert not history.at(12 * 10**9, mount).tracking
+
+
+def test_a_vehicles_odometry_gives_the_radars_pose_and_back():
+    mount, twist = MountSettings(mount_x=2.0, mount_y=1.0, mount_yaw=0.5), Twist(10, 0, 0.2)
+    history = ExternalOdometry()
+    history.add(0, twist, Pose(100, 50, np.pi / 2))
+    radar = history.at(0, mount)
+    assert radar.pose == pytest.approx((99, 52, np.pi / 2 + 0.5))
+    vehicle = radar.of_vehicle(Pose.of_mount(mount))
+    assert (*vehicle.pose, *vehicle.twist) == pytest.approx((100, 50, np.pi / 2, *twist))
+
+
+def test_twists_alone_are_summed_into_poses():
+    history = ExternalOdometry()
+    for step in range(21):
+        history.add(step * 10**8, Twist(np.pi * 5, 0, np.pi / 2))  # half a circle of 10 m
+    assert history.at(2 * 10**9, MountSettings()).pose == pytest.approx((0, 20, np.pi))
 
 
 @pytest.mark.parametrize("twist", [(np.nan, 0, 0), (1e4, 0, 0), (0, 0, 90)])

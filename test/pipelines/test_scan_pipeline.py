@@ -15,6 +15,7 @@ from radar_despeckle import (
 )
 from radar_despeckle.formats.bags.codec import Codec
 from radar_despeckle.formats.bags.reader import Bag
+from radar_despeckle.navtech.simulator.drive import StreetDrive
 
 
 @pytest.mark.parametrize("layout", ["radiate", "oxford", "mono16_driver"])
@@ -77,3 +78,47 @@ def test_outputs_and_detector_settings_apply_to_folders_and_bags(cli, tmp_path, 
     assert "/radar/edges/polar" in last and "/radar/despeckled/polar" not in last
     assert Codec().decode(last["/radar/detections"]).data.tobytes() == expected.tobytes()
     assert "choose from" in cli("enhance", sequence, out, "--outputs", "edge", exit_code=1)
+
+
+@pytest.fixture(scope="module")
+def in_order():
+    pipeline = ScanPipeline()
+    results = (pipeline(simulated_scan(i), i * 250_000_000) for i in range(6))
+    return [(r.pose, r.fused, r.despeckled) for r in results]
+
+
+def test_the_pose_follows_the_drive_and_fusion_begins_with_the_despeckled_scan(in_order):
+    (first, fused, despeckled), *_, (last, later_fused, later_despeckled) = in_order
+    assert first == (0, 0, 0)
+    assert last == pytest.approx((17.35, 0.63, 0.072), abs=0.15)
+    assert np.array_equal(fused, despeckled)
+    assert not np.array_equal(later_fused, later_despeckled)
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_results_may_be_read_in_any_order_or_only_at_the_end(in_order, held):
+    pipeline, results = ScanPipeline(), []
+    for index in range(6):
+        results = [*(results if held else []), pipeline(simulated_scan(index), index * 250_000_000)]
+    for result, (pose, fused, _) in zip(results[::-1], in_order[::-1], strict=False):
+        assert np.array_equal(result.fused, fused)
+        assert result.pose == pose
+
+
+def test_a_pose_read_seldom_misses_no_scan(monkeypatch, in_order):
+    monkeypatch.setattr("radar_despeckle.pipelines._backlog.KEPT", 1)
+    pipeline = ScanPipeline()
+    assert pipeline(simulated_scan(0), 0).pose == (0, 0, 0)
+    for index in range(1, 5):
+        pipeline(simulated_scan(index), index * 250_000_000)
+    assert pipeline(simulated_scan(5), 1_250_000_000).pose == in_order[5][0]
+
+
+def test_the_users_own_odometry_takes_the_radars_place(in_order):
+    pipeline, drive = ScanPipeline(), StreetDrive()
+    for index in range(6):
+        pose, twist = drive.pose(index / 4), (drive.speed, 0, drive.yaw_rate)
+        result = pipeline(simulated_scan(index), index * 250_000_000, twist, pose)
+    assert result.pose == pose
+    _, fused, despeckled = (np.asarray(part, float) for part in in_order[5])
+    assert abs(result.fused - fused).mean() < abs(despeckled - fused).mean() / 2

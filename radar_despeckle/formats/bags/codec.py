@@ -115,7 +115,7 @@ class Codec:
         )
 
     def velocity(self, velocity: Velocity) -> Message:
-        forward, left, yaw_rate = velocity.twist
+        forward, left, yaw_rate = velocity.twist or (0, 0, 0)
         linear, angular = self._vector((forward, left, 0)), self._vector((0, 0, yaw_rate))
         twist = self._new("geometry_msgs/msg/Twist", linear, angular)
         kind = "geometry_msgs/msg/TwistStamped"

@@ -7,6 +7,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.odometry.estimate import Pose
 from radar_despeckle.navtech.sensors import spoke_metadata
 from radar_despeckle.pixels import check_size
 
@@ -28,6 +29,7 @@ MOTION_TYPES = (
     "geometry_msgs/msg/TwistWithCovarianceStamped",
     "geometry_msgs/msg/Twist",
 )
+_LOST_VARIANCE = 100.0  # of a twist of zeros: 10 m/s, squared
 _NO_FIX = -1  # sensor_msgs/NavSatStatus; -2 only says that the driver did not set it
 _ERROR_OF_STATUS = {0: 3.0, 1: 1.0, 2: 0.02}  # metres: no augmentation, satellite, ground
 _FLOAT32 = 7  # sensor_msgs/PointField
@@ -126,11 +128,24 @@ def cloud_fields(points: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
     return {**fields, "is_bigendian": False, "is_dense": True}, _little_endian_bytes(points)
 
 
-def decode_twist(message: Any) -> Twist:
-    """The planar velocity in any of `MOTION_TYPES`."""
+def decode_motion(message: Any) -> tuple[Twist | None, Pose | None]:
+    """The planar twist in any of `MOTION_TYPES`, None if its variance says that the source is lost,
+    and the pose if there is one."""
+    pose = None
+    if hasattr(message, "pose"):
+        place, q = message.pose.pose.position, message.pose.pose.orientation
+        yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w**2 + q.x**2 - q.y**2 - q.z**2)
+        pose = Pose(place.x, place.y, yaw)
     while hasattr(message, "twist"):
+        unknown = hasattr(message, "covariance") and message.covariance[0] >= _LOST_VARIANCE
+        if unknown and not any(_planar(message.twist)):
+            return None, pose
         message = message.twist
-    return Twist(message.linear.x, message.linear.y, message.angular.z)
+    return _planar(message), pose
+
+
+def _planar(twist: Any) -> Twist:
+    return Twist(twist.linear.x, twist.linear.y, twist.angular.z)
 
 
 def decode_fix(message: Any) -> tuple[float, float, float]:

@@ -19,8 +19,8 @@ from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
     IMAGE,
     MOTION_TYPES,
+    decode_motion,
     decode_scan,
-    decode_twist,
     header_stamp,
     scan_image,
 )
@@ -79,6 +79,9 @@ class Bag(Recording):
         name = f"{index + 1:06}_{stamp}{suffix}"
         return Frame(name, stamp, lambda: as_grey(decode_scan(scan)[1]), image.header.frame_id)
 
+    def has_odometry(self) -> bool:
+        return bool(self._motion_topic or self._named(MOTION_TYPES))
+
     def velocities(self) -> Iterator[Velocity]:
         usual = self._named(MOTION_TYPES, (f"/{topics.TWIST}",))
         topic = self._choose("motion", self._motion_topic, MOTION_TYPES, usual)
@@ -86,7 +89,7 @@ class Bag(Recording):
             with self.skipping_failure():
                 motion = self._decode(message, self._codec)
                 stamp = header_stamp(motion.header) if hasattr(motion, "header") else message.time
-                yield Velocity(stamp, decode_twist(motion))
+                yield Velocity(stamp, *decode_motion(motion))
 
     def topics_for(self, codec: Codec) -> list[Topic]:
         return [topic for topic, _ in self._translations(codec).values()]

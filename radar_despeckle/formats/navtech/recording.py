@@ -55,6 +55,10 @@ class Recording(ABC):
     def imu(self) -> Iterator[Imu]:
         return iter(())
 
+    def has_odometry(self) -> bool:
+        """Whether it has `velocities`, on the same clock as its scans."""
+        return any(True for _ in self.velocities())
+
     def velocities(self) -> Iterator[Velocity]:
         return iter(())
 

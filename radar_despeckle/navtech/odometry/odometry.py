@@ -1,25 +1,21 @@
 """Radar odometry: each scan's peaks are matched to those of the last few keyframes."""
 
-import numpy as np
-
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.odometry.clock import Tick
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.odometry.peaks import find_peaks
-from radar_despeckle.navtech.odometry.state import UNKNOWN_TWIST, State
+from radar_despeckle.navtech.odometry.state import State
 from radar_despeckle.navtech.odometry.track import Track
 from radar_despeckle.navtech.scan import Scan
 
 _FEWEST_PEAKS = 20
-_UNKNOWN_POSE = np.array([100.0, 100.0, np.pi])
 
 
 class Odometry:
-    """Follows one radar through its raw scans, in order. The first scan's pose is the origin."""
+    """Follows one radar through its raw scans, in order. The first scan's pose is `start`."""
 
-    def __init__(self) -> None:
-        self._pose = Pose()
+    def __init__(self, start: Pose = Pose()) -> None:  # noqa: B008
+        self._pose = start
         self._tick: Tick | None = None
         self._track: Track | None = None
         self._restart: Track | None = None  # from the last scan that could not be matched
@@ -39,7 +35,9 @@ class Odometry:
             for track in (self._track, self._restart)
         )
         if peaks is None or len(peaks.points) < _FEWEST_PEAKS:
-            return self._lost(", ".join(scan.faults()) or "too few echoes above the noise")
+            return Estimate.lost(
+                self._pose, ", ".join(scan.faults()) or "too few echoes above the noise"
+            )
 
         # Carry on along the track or, failing that, from the last scan that did not fit it.
         tracks = [track for track in (self._track, self._restart) if track]
@@ -53,15 +51,13 @@ class Odometry:
         else:
             self._restart = Track(peaks, tick, State.at(self._pose))
         if tracks:
-            return self._lost("the scan does not match those before it")
-        return self._lost("the stamps jumped" if jumped else "no earlier scan to match")
+            return Estimate.lost(self._pose, "the scan does not match those before it")
+        return Estimate.lost(
+            self._pose, "the stamps jumped" if jumped else "no earlier scan to match"
+        )
 
     def _tracking(self, state: State, tick: Tick) -> Estimate:
         at_stamp = state.predicted(-tick.to_middle)
         self._pose, pose_covariance = at_stamp.pose, at_stamp.covariance[:3, :3]
         twist_covariance = state.covariance[3:, 3:].copy()
         return Estimate(self._pose, state.twist, pose_covariance, twist_covariance, True, "")
-
-    def _lost(self, problem: str) -> Estimate:
-        covariances = np.diag(_UNKNOWN_POSE**2), np.diag(UNKNOWN_TWIST**2)
-        return Estimate(self._pose, Twist(), *covariances, False, problem)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.odometry.estimate import Pose
+from radar_despeckle.navtech.odometry.estimate import UNKNOWN_TWIST, Pose
 from radar_despeckle.navtech.odometry.peaks import Peaks
 
-# Standard deviations forward, left and in yaw. The radar may face any way on its vehicle.
-UNKNOWN_TWIST = np.array([15.0, 15.0, 0.5])
+# Standard deviations forward, left and in yaw.
 _TWIST_CHANGE = np.array([0.6, 0.6, 0.2])  # in one second
 
 

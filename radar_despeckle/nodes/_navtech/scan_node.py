@@ -64,7 +64,7 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
         counters = "received", "published", "dropped", "failed", "unwanted"
         self.health = Health(self, counters, self._silence, self._details)
         topic = self.settings.stream.motion_topic
-        self._motion = MotionInput(self, topic, self.health) if topic else None
+        self._motion = MotionInput(self, topic, self.health, self.wanted) if topic else None
         self._pipeline = ScanPipeline(**self.settings.scan.values())
         worker.submit(self._configure, self.settings).result()
         self._input = self.subscribe(self.settings)
@@ -152,7 +152,8 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
         try:
             header, image = decode_scan(deserialize_message(data, kind))
             stamp = header_stamp(header)
-            results = self._pipeline(image, stamp, self._twist_at(stamp))
+            results = self._pipeline.begin(image, stamp)
+            results.twist = self._twist_at(stamp)
             self._note_faults(results.raw, stamp)
             self.process(results, stamp, header.frame_id)
             self._warm_up_after(results.raw)
@@ -165,7 +166,12 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
             self.health.time(arrival)
 
     def _twist_at(self, stamp: int) -> Twist:
-        return self._motion.twist_at(stamp, self.settings.scan.mount) if self._motion else Twist()
+        if self._motion is None:
+            return Twist()
+        estimate = self._motion.estimate_at(stamp, self.settings.scan.mount)
+        if not estimate.tracking:
+            self.health.warn(f"not compensated: on {self._motion.topic}, {estimate.problem}")
+        return estimate.twist
 
     def _warm_up_after(self, scan: Scan) -> None:
         first, self._latest = self._latest is None, scan

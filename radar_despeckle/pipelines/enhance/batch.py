@@ -37,7 +37,6 @@ class Batch:
     overwrite: bool = False
     resume: bool = False
     threads: int = 0  # 0 is one for each core
-    compensate_motion: bool = False
     outputs: str = ""  # their names. Empty leaves the choice to the job.
 
     def __post_init__(self) -> None:
@@ -71,7 +70,6 @@ class Batch:
             "input": str(self.recording.path.resolve()),
             **self.recording.choices(),
             **{name: value for name, value in settings.items() if name not in unimportant},
-            "compensate_motion": self.compensate_motion,
             "outputs": self.outputs,
         }
         defaults = {name: field.default for name, field in ScanSettings.parameters().items()}
@@ -90,7 +88,7 @@ class Batch:
     ) -> Enhancer:
         """Check all that can be checked, and only then begin to write."""
         sample = self.sample
-        enhancer = Enhancer(self.recording, self.settings, outputs, self.compensate_motion)
+        enhancer = Enhancer(self.recording, self.settings, outputs, self.settings.compensate_motion)
         # Scans of an unclear scale then take this one's, whichever thread comes first.
         enhancer.pipeline.sensor.unpack(sample)
         scans = self.recording.files() if isinstance(self.recording, ImageFolder) else []
@@ -113,8 +111,10 @@ class Batch:
                 for part in parts:
                     if part.suffix.lower() in (*BAG_SUFFIXES, ".zstd"):
                         yield part, version_of(part)
-        elif self.compensate_motion:
-            odometry = np.array([(v.stamp, *v.twist) for v in self.recording.velocities()], float)
+        elif self.settings.compensate_motion:
+            odometry = np.array(
+                [(v.stamp, *(v.twist or (0, 0, 0))) for v in self.recording.velocities()], float
+            )
             yield self.recording.path.resolve(), hashlib.sha256(odometry.tobytes()).hexdigest()
 
 

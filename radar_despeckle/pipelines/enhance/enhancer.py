@@ -7,7 +7,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.navtech.geometry.motion import Twist
-from radar_despeckle.navtech.geometry.twist_history import TwistHistory
+from radar_despeckle.navtech.odometry.external import ExternalOdometry
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper, as_edges
@@ -29,7 +29,8 @@ class Enhancer:
 
     def results(self, frame: Frame, journal: Journal | None = None) -> ScanResults:
         """With a `journal`, the networks' results are kept for a resumed run."""
-        results = self.pipeline(frame.read(), frame.stamp, self._twist(frame))
+        results = self.pipeline.begin(frame.read(), frame.stamp)
+        results.twist = self._twist(frame)
         if journal and Despeckler in self._networks:
             image = journal.remembered(f"{frame.name}.despeckled", lambda: results.despeckled)
             if "despeckled_scan" not in vars(results):
@@ -44,16 +45,16 @@ class Enhancer:
         if self._motion is None:
             return Twist()
         twist = self._motion.at(frame.stamp or 0, self.pipeline.settings.mount)
-        if twist is None:
+        if not twist.tracking:
             log.warning("%s: no odometry near its stamp, so it is not compensated", frame.name)
-        return twist or Twist()
+        return twist.twist
 
 
-def _read_motion(recording: Recording) -> TwistHistory:
-    history, samples = TwistHistory(), 0
-    for stamp, twist in recording.velocities():
+def _read_motion(recording: Recording) -> ExternalOdometry:
+    history, samples = ExternalOdometry(), 0
+    for stamp, twist, pose in recording.velocities():
         with recording.skipping_failure(f"the odometry at {stamp}"):
-            history.add(stamp, twist)
+            history.add(stamp, twist, pose)
             samples += 1
     if not samples:
         raise RadarError(f"{recording.path} holds no odometry to compensate motion with")

@@ -43,7 +43,10 @@ def enhance_to_dataset(batch: Batch) -> None:
 
 
 def _require_native_geometry(batch: Batch) -> None:
-    given = {**batch.settings.cartesian.values(), "compensate_motion": batch.compensate_motion}
+    given = {
+        **batch.settings.cartesian.values(),
+        "compensate_motion": batch.settings.compensate_motion,
+    }
     for name, value in given.items():
         if value:
             raise RadarError(f"a data set's labels fit only its own geometry, so leave out {name}")

@@ -86,6 +86,9 @@ class Radiate(Dataset):
     def imu(self) -> Iterator[Imu]:
         return (_imu(*record) for record in self._navigation())
 
+    def has_odometry(self) -> bool:
+        return False  # its navigation's clock can be seconds off the radar's
+
     def velocities(self) -> Iterator[Velocity]:
         return (Velocity(t, _twist(values)) for t, values in self._navigation() if values[49:])
 
