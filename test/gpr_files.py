@@ -57,17 +57,32 @@ def impulseradar(folder, bits=16, array=True):
     return folder / "road_001_A01.iprb"
 
 
-def gssi(folder, bits=16, windows=(2.0,), code=1024):
+def gssi(folder, bits=16, windows=(2.0,), code=1024, antenna=b""):
     blocks = bytearray(1024 * (len(windows) if code == 1024 else code))
     for channel, window in enumerate(windows):
         at = 1024 * channel
         struct.pack_into("<HHHxxff", blocks, at + 2, code, SAMPLES, bits, 100, 40)
         struct.pack_into("<f", blocks, at + 26, window)
         struct.pack_into("<Hf", blocks, at + 52, len(windows), 6.25)
+    blocks[98 : 98 + len(antenna)] = antenna
     dtype, zero = {8: ("u1", 128), 16: ("<u2", 32768), 32: ("<i4", 0)}[bits]
     path = folder / "FILE_001.DZT"
     path.write_bytes(blocks + (ramp(len(windows)) + zero).astype(dtype).tobytes())
     path.with_suffix(".DZG").write_text(f"$GSSIS,3,-1\n{gga()}\n\n")
+    return path
+
+
+def timed_gssi(folder, traces, marks, metres_per_mark=0.5):
+    header = bytearray(1024)
+    struct.pack_into(
+        "<HHHxxfff4xf", header, 2, 1024, traces.shape[1], 16, 100, 0, metres_per_mark, 2
+    )
+    struct.pack_into("<H", header, 52, 1)
+    words = (traces + 32768).astype("<u2")
+    words[:, 0], words[:, 1] = range(len(words)), 0
+    words[marks, 1] = 0xE800
+    path = folder / "TIMED.DZT"
+    path.write_bytes(header + words.tobytes())
     return path
 
 
@@ -86,9 +101,9 @@ def sensors_software(folder, dtype="<i2"):
     return path
 
 
-def segy(folder, endian="big", points=None, scalar=-1000, unit=1):
+def segy(folder, endian="big", points=None, scalar=-1000, unit=1, code=5, receivers=None):
     spec = segyio.spec()
-    spec.samples, spec.tracecount, spec.format, spec.endian = range(SAMPLES), SCANS, 5, endian
+    spec.samples, spec.tracecount, spec.format, spec.endian = range(SAMPLES), SCANS, code, endian
     if points is None:
         points = [(500_000_000 + 15 * scan, 20 * scan) for scan in range(SCANS)]
     path = folder / "line.sgy"
@@ -96,12 +111,13 @@ def segy(folder, endian="big", points=None, scalar=-1000, unit=1):
     with segyio.create(str(path), spec) as file:
         file.bin.update({segyio.BinField.Interval: 125})
         for scan, (x, y) in enumerate(points):
-            file.trace[scan] = ramp()[scan, 0].astype(np.float32)
+            file.trace[scan] = ramp()[scan, 0].astype(file.dtype)
             file.header[scan] = {
                 field.SourceX: x,
                 field.SourceY: y,
                 field.SourceGroupScalar: scalar,
                 field.CoordinateUnits: unit,
+                field.GroupX: receivers[scan] if receivers else 0,
             }
     return path
 

@@ -9,13 +9,14 @@ from radar_despeckle.cli._options import output_argument, overwrite_option, sett
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.gpr.extra import require_gpr_extra
-from radar_despeckle.gpr.settings import ImagingSettings
+from radar_despeckle.gpr.settings import ImagingSettings, LineSettings
 
 
 @click.command("migrate")
-@click.argument("source", metavar="LINE", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", metavar="LINE", type=click.Path(path_type=Path))
 @output_argument
 @settings_options(ImagingSettings)
+@settings_options(LineSettings)
 @click.option("--signed", is_flag=True, help="Write the amplitude with its sign, not the envelope.")
 @overwrite_option
 def command(source: Path, output: Path, signed: bool, overwrite: bool, **values: Any) -> None:
@@ -24,15 +25,17 @@ def command(source: Path, output: Path, signed: bool, overwrite: bool, **values:
     OUTPUT is a .tif with a band for each channel. Its geotransform gives metres along the line and
     below the surface.
     """
+    taking = LineSettings(**{name: values.pop(name) for name in LineSettings.parameters()})
     settings = ImagingSettings(**values)
     if output.suffix.lower() not in (".tif", ".tiff") or output.is_dir():
         raise RadarError(f"cannot write {output}: a section is a .tif file")
     require_gpr_extra()
     from radar_despeckle.formats.gpr import read_line
     from radar_despeckle.gpr.mapping.report import describe_ground
+    from radar_despeckle.pipelines.even_line import even_line
     from radar_despeckle.pipelines.section import migrate
 
-    line = read_line(source)
+    line = even_line(read_line(source, taking.antenna), settings, taking.mark_spacing)
     with claim_output(output, line.files, overwrite):
         section = migrate(line, settings, envelope=not signed)
         section.write(output)

@@ -33,13 +33,13 @@ def command(
     cutting = PictureSettings(**{name: values.pop(name) for name in PictureSettings.parameters()})
     settings = SurveySettings(**values)
     require_gpr_extra()
-    from radar_despeckle.formats.gpr import list_lines, read_line
+    from radar_despeckle.formats.gpr import read_survey
     from radar_despeckle.formats.maps.folder import PICTURES_NAME, replacing_mosaic
     from radar_despeckle.pipelines.mosaic import Mosaic
     from radar_despeckle.pipelines.mosaic_pictures import write_pictures
     from radar_despeckle.pipelines.survey import build_mosaic, write_mosaic
 
-    lines = [read_line(path) for path in list_lines(source)]
+    lines = read_survey(source)
     inputs = [source, *(file for line in lines for file in line.files)]
     with replacing_mosaic(output, inputs, overwrite) as draft, Mosaic(draft, create=True) as mosaic:
         report = build_mosaic(lines, mosaic, settings, progress=True)

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
-from radar_despeckle.cli._options import overwrite_option
+from radar_despeckle.cli._options import overwrite_option, settings_options
 from radar_despeckle.cli._recording import (
     open_input,
     recording_argument,
     scan_topic_option,
     sensor_option,
 )
+from radar_despeckle.gpr.settings import LineSettings
 from radar_despeckle.pipelines.enhance.batch import progress
 
 
@@ -18,8 +19,11 @@ from radar_despeckle.pipelines.enhance.batch import progress
 @click.argument("bag", type=click.Path(path_type=Path))
 @sensor_option
 @scan_topic_option
+@settings_options(LineSettings)
 @overwrite_option
-def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwrite: bool) -> None:
+def command(
+    source: Path, bag: Path, sensor: str | None, scan_topic: str, overwrite: bool, **values: float
+) -> None:
     """Convert a recording or a GPR survey, with its GNSS and IMU, to a bag.
 
     BAG becomes a sqlite3 bag folder for Humble and later, unless it ends in .mcap, .db3 or .bag.
@@ -29,7 +33,7 @@ def command(source: Path, bag: Path, sensor: str | None, scan_topic: str, overwr
     from radar_despeckle.formats.bags.stream import message_stream
     from radar_despeckle.formats.bags.writer import claim_bag, codec_for, write_bag
 
-    if survey := open_gpr_survey(source):
+    if survey := open_gpr_survey(source, LineSettings(**values)):
         with claim_bag(bag, survey.files(), overwrite):
             write_bag(bag, (message for message, _ in survey.messages(codec_for(bag))))
         for sentence in survey.notes():

@@ -1,6 +1,6 @@
 """One recorded GPR line, as every reader returns it. Units are metres, nanoseconds and degrees."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -84,6 +84,12 @@ class Line:
     name: str = "line"
     files: tuple[Path, ...] = ()
     """Every file that was read, so that no output replaces one."""
+    marks: tuple[int, ...] = ()
+    """The scans, from 0, that the operator marked while a clock triggered them."""
+    mark_spacing: float | None = None
+    """Metres between those marks."""
+    antenna_number: int | None = None
+    """From 1, if the file holds the lines of several antennas."""
 
     @property
     def scans(self) -> int:
@@ -96,3 +102,6 @@ class Line:
     @property
     def samples(self) -> int:
         return self.traces.shape[2]
+
+    def noting(self, *notes: str) -> "Line":
+        return replace(self, notes=(*self.notes, *notes)) if notes else self

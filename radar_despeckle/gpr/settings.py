@@ -180,8 +180,27 @@ class MosaicSettings(Settings):
     )
 
 
+class LineSettings(Settings):
+    """How recorded lines are taken."""
+
+    antenna: float = Field(
+        default=0.0,
+        ge=0,
+        description="Which of several antennas to use: its MHz, or its channel in a DZT. "
+        "0 takes the one with the most lines, then the first channel, then the highest frequency.",
+    )
+    mark_spacing: float = Field(
+        default=0.0,
+        ge=0,
+        le=limits.MAX_METRES,
+        description="Metres between the marks of a line that a clock triggered. "
+        "0 takes the header's, unless positions space the scans.",
+    )
+
+
 class SurveySettings(Settings):
     mosaic: MosaicSettings = MosaicSettings()
+    lines: LineSettings = LineSettings()
     positions: Literal["auto", "gnss", "local"] = Field(
         default="auto",
         description="What places the lines. auto takes a table of coordinates if every line has "

@@ -17,6 +17,7 @@ from radar_despeckle.gpr.imaging.imager import Focus, Ground, Imager
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.settings import ImagingSettings
+from radar_despeckle.pipelines.even_line import even_line
 
 _CHUNK = 512
 
@@ -43,12 +44,9 @@ class Section:
 
 def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Section:
     """Focus a line: in 2D, or in 3D if it has several channels, with a section under each."""
+    line = even_line(line, settings)
     system = GprSystem.of(line, settings)
-    if system.step is None:
-        raise RadarError(
-            f"a clock triggered the scans of {line.name}, so their spacing is unknown: "
-            "give scan_spacing, or use mosaic, which spaces them by their positions"
-        )
+    assert system.step is not None
     ground = ground_of_lines([line], settings, slices=None)
     # Columns between the scans too, so that a target's brightest cell is where the target is.
     finer = min(math.ceil(8 * system.step / ground.wavelength), 4)

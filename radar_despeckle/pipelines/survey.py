@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
+from radar_despeckle.gpr.antenna_choice import choose_antenna
 from radar_despeckle.gpr.imaging.antennas import GprSystem, geometry_of, scans_of
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
@@ -21,6 +22,7 @@ from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.positioning.jumps import JumpFilter
 from radar_despeckle.gpr.positioning.placement import Placement, Route, place
 from radar_despeckle.gpr.settings import SurveySettings
+from radar_despeckle.gpr.spacing import space_by_marks
 from radar_despeckle.gpr.swath import Swath
 from radar_despeckle.pipelines.mosaic import Mosaic
 
@@ -34,6 +36,9 @@ def build_mosaic(
     if mosaic.begun:  # its depths and grid may not suit these lines
         raise RadarError(f"{mosaic.folder} already holds a mosaic; choose another folder")
     imaging, track = settings.mosaic.imaging, settings.mosaic.track
+    lines = choose_antenna(lines, settings.lines.antenna)
+    if not imaging.scan_spacing:
+        lines = [space_by_marks(line, settings.lines.mark_spacing) for line in lines]
     systems = [GprSystem.of(line, imaging) for line in lines]
     placement = place(lines, settings)
     report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)

@@ -60,7 +60,8 @@ def test_a_header_reads_the_same_however_it_is_saved(tmp_path, resave):
         ("SAMPLES:16", "SAMPLES:16.5", "not a whole number"),
         ("8000.0", "8,000.0", "FREQUENCY: '8,000.0' is not a number"),
         ("8000.0", "0", "FREQUENCY is 0, outside"),
-        ("LAST TRACE:12", "LAST TRACE:14", "cut short: it holds 12 traces"),
+        ("SAMPLES:16", "SAMPLES:25", "contradicts its header: it holds 7.68 traces"),
+        ("LAST TRACE:12", "LAST TRACE:24", "contradicts its header: it holds 12 traces"),
         ("-0.1 0.1", "-0.1 0 0.1", "CH_X_OFFSETS has 3 values for 2 channels"),
     ],
 )
@@ -130,7 +131,7 @@ def test_gssi(tmp_path, bits, channels, code):
 def test_gssi_channels_with_different_time_windows_are_not_mixed(tmp_path):
     line = read_line(gpr_files.gssi(tmp_path, windows=(2.0, 8.0)))
     np.testing.assert_array_equal(line.traces[:][..., 2:], ramp(2)[:, :1, 2:])
-    assert "Only channel 1" in line.notes[0]
+    assert "antenna = 2 takes them" in line.notes[0]
 
 
 @pytest.mark.parametrize("dtype", ["<i2", "<f4"])
@@ -181,13 +182,12 @@ def test_chunks_equal_the_whole(tmp_path, make):
 
 
 @pytest.mark.parametrize("make", MAKERS)
-def test_a_cut_file_is_named(tmp_path, make):
+def test_a_file_cut_while_it_is_read_is_named(tmp_path, make):
     path = make(tmp_path)
     opened = read_line(path)
     path.write_bytes(path.read_bytes()[:-6])
-    for attempt in (lambda: read_line(path), lambda: opened.traces[:]):
-        with pytest.raises(RadarError, match=f"{path.name} (is|was) cut short"):
-            attempt()
+    with pytest.raises(RadarError, match=f"{path.name} was cut short"):
+        opened.traces[:]
 
 
 def test_a_kilometre_of_array_data_is_not_loaded(tmp_path):

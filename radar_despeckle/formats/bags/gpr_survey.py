@@ -13,12 +13,15 @@ import numpy as np
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec, Message, Topic
-from radar_despeckle.formats.gpr import is_survey, list_lines, read_line
+from radar_despeckle.formats.gpr import is_survey, read_survey
 from radar_despeckle.formats.navigation import NavSatFix
 from radar_despeckle.formats.navtech.recording import Recording
+from radar_despeckle.gpr.antenna_choice import choose_antenna
 from radar_despeckle.gpr.extra import require_gpr_extra
 from radar_despeckle.gpr.imaging.antennas import geometry_of
 from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.settings import LineSettings
+from radar_despeckle.gpr.spacing import space_by_marks
 
 SIMULATOR = "gpr_simulator"
 _GEOMETRY = Topic(f"/{topics.GPR_GEOMETRY}", STRING, latched=True)
@@ -44,6 +47,8 @@ class GprSurvey:
         notes = list(dict.fromkeys(note for line in self.lines for note in line.notes))
         if lost := sum(line.fixes is None or len(line.fixes) < 2 for line in self.lines):
             notes.append(f"{lost} line(s) have no GNSS fixes, so the mosaicker cannot place them.")
+        if any(line.coordinates is not None for line in self.lines):
+            notes.append("A bag does not carry east and north coordinates; mosaic uses them.")
         return notes
 
     def geometry(self) -> dict[str, Any]:
@@ -79,14 +84,16 @@ class GprSurvey:
             start = int(max([scans[-1], *fixes[-1:]])) + round(pause)
 
 
-def open_gpr_survey(path: Path) -> GprSurvey | None:
+def open_gpr_survey(path: Path, settings: LineSettings | None = None) -> GprSurvey | None:
     """A folder of lines, one line or `gpr_simulator`; None if `path` is none of these."""
     simulated = not path.exists() and str(path) == SIMULATOR
     if not (simulated or is_survey(path)):
         return None
     require_gpr_extra()
     if not simulated:
-        return GprSurvey([read_line(line) for line in list_lines(path)])
+        settings = settings or LineSettings()
+        lines = choose_antenna(read_survey(path), settings.antenna)
+        return GprSurvey([space_by_marks(line, settings.mark_spacing) for line in lines])
     from radar_despeckle.gpr.simulator import demo_road, survey
 
     return GprSurvey([lane.line for lane in survey(demo_road())])

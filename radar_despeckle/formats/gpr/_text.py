@@ -18,8 +18,23 @@ def find_beside(path: Path, *suffixes: str) -> Path | None:
     return None
 
 
+def shared_stem(path: Path) -> str:
+    """The name that the files of a line's channels or antennas have in common."""
+    ending = r"_(A\d\d|\d)$" if path.suffix.lower() == ".iprb" else r"_A\d\d?$"
+    stem = re.sub(ending, "", path.stem) or path.stem
+    return path.stem if path.with_stem(stem).exists() else stem  # that is another line
+
+
+def find_positions(path: Path, ending: str) -> Path | None:
+    """A line's own file of positions, or else the one that it shares with its other antennas."""
+    stems = dict.fromkeys((path.stem, shared_stem(path)))
+    files = (path.with_name(stem + ending) for stem in stems)
+    return next(filter(None, (find_beside(file, file.suffix) for file in files)), None)
+
+
 def frequency_in(antenna: str) -> float | None:
-    """The MHz in an antenna's name, such as '400 MHz shielded' or '1.6GHz'."""
+    """The MHz in an antenna's name, such as '400 MHz shielded', '1.6GHz' or '500_shielded'."""
+    antenna = re.sub(r"^(\d{2,4})[ _]*(?=(un)?shielded)", r"\1 MHz ", antenna, flags=re.IGNORECASE)
     found = re.search(r"(\d{1,4}(?:[.,]\d+)?) ?([MG])Hz", antenna, re.ASCII | re.IGNORECASE)
     if not found:
         return None

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._traces import StoredTraces, check_count, count_scans, read_records
+from radar_despeckle.formats.gpr._traces import StoredTraces, count_scans, read_records, record_type
 from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
@@ -62,14 +62,7 @@ def read_ids(path: Path) -> Line:
             f"{path} is damaged: its header gives {samples} samples in {window * 1e9:g} ns, scans "
             f"{step * stack:g} m apart and antennas {separation:g} m apart"
         )
-    record = np.dtype(
-        {
-            "names": ["tag", "values"],
-            "formats": ["S1", ("<i2", samples)],
-            "offsets": [0, _TAG_BYTES],
-            "itemsize": length,
-        }
-    )
+    record = record_type({"tag": ("S1", 0), "values": (f"({samples},)<i2", _TAG_BYTES)}, length)
 
     def read(start: int, count: int) -> np.ndarray:
         traces = read_records(path, record, start, count, offset)
@@ -79,8 +72,7 @@ def read_ids(path: Path) -> Line:
         values[:, :_SETTLING_SAMPLES] = values[:, _SETTLING_SAMPLES, None]
         return values
 
-    scans = count_scans(path, length, offset)
-    check_count(path, scans, int(header["scans"]), "its header")
+    scans, notes = count_scans(path, length, offset, int(header["scans"]))
     return Line(
         StoredTraces(path, (scans, 1, samples), read),
         sample_interval=interval,
@@ -88,6 +80,7 @@ def read_ids(path: Path) -> Line:
         scan_rate=rate / stack if not wheel and 0 < rate < 1e6 else None,
         antenna_separation=separation,
         frequency=frequency,
+        notes=notes,
         name=path.stem,
         files=(path,),
     )
@@ -101,7 +94,7 @@ def _read_header(path: Path) -> tuple[dict[str, bytes], int, int]:
         if not start.startswith(b"V") or length < _TAG_BYTES + _SAMPLING.itemsize:
             raise RadarError(f"{path} is cut short, or is not an IDS .dt file")
         file.seek(length)
-        records = {}
+        records: dict[str, bytes] = {}
         for index in range(1, _MAX_HEADER_RECORDS):
             record = file.read(length)
             if len(record) < length:

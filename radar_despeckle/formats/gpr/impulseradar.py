@@ -6,15 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.gpr._text import Header, find_beside, frequency_in
-from radar_despeckle.formats.gpr._traces import (
-    MAX_SCANS,
-    StoredTraces,
-    check_count,
-    headerless_traces,
-)
-from radar_despeckle.formats.gpr.cor import read_cor
-from radar_despeckle.formats.gpr.mala import read_sampling
+from radar_despeckle.formats.gpr._text import Header, frequency_in, shared_stem
+from radar_despeckle.formats.gpr._traces import StoredTraces, headerless_traces
+from radar_despeckle.formats.gpr.mala import read_positions, read_sampling
 from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
@@ -31,14 +25,15 @@ def channel_files(path: Path) -> list[Path]:
     header = Header(path, ".iprh", ":")
     if "CH_X_OFFSET" not in header or not _CHANNEL_SUFFIX.search(path.stem):
         return [path]
-    names = [f"{_lane(path)}_A{channel:02}{path.suffix}" for channel in range(1, 100)]
+    names = [f"{path.stem[:-4]}_A{channel:02}{path.suffix}" for channel in range(1, 100)]
     present = [n for n, name in enumerate(names, 1) if path.with_name(name).is_file()]
     channels = max(*present, 1, header.count("CHANNELS", 0, len(names), 0))
     files = [path.with_name(name) for name in names[:channels]]
     for file in files:
         if not file.is_file():
             raise RadarError(f"{file} is missing from an array of {channels} channels")
-    return files
+    frequency = _frequency(header)
+    return [file for file in files if _frequency(Header(file, ".iprh", ":")) == frequency]
 
 
 def read_impulseradar(path: Path) -> Line:
@@ -51,39 +46,37 @@ def read_impulseradar(path: Path) -> Line:
             if header.number(key, 0, 1e9) != first.number(key, 0, 1e9):
                 raise header.error(f"{key} differs from that of {first.path.name}")
     channels = [_channel(*pair, samples) for pair in zip(paths, headers, strict=True)]
-    scans = max(channel.shape[0] for channel in channels)
-    for channel in channels:
-        check_count(channel.path, channel.shape[0], scans, "the longest channel")
+    scans, longest = (pick(channel.shape[0] for channel in channels) for pick in (min, max))
+    shortest = next(channel for channel in channels if channel.shape[0] == scans)
+    fields["notes"] += shortest.notes
+    if scans < longest:
+        fields["notes"] += (
+            f"{shortest.path.name} is shorter than another channel, so the last "
+            f"{longest - scans:,} of {longest:,} scans are left out.",
+        )
 
     def read(start: int, count: int) -> np.ndarray:
         return np.concatenate([channel.read(start, count) for channel in channels], axis=1)
 
-    files = [*paths, *(header.path for header in headers)]
-    if cor := find_beside(path.with_stem(_lane(path)), ".cor"):
-        fields |= read_cor(cor, fix_codes=True)
-        files.append(cor)
     return Line(
         StoredTraces(path, (scans, len(paths), samples), read),
         channel_offsets=np.array([_offset(header) for header in headers]),
-        frequency=frequency_in(first.text("ANTENNA", "")),
-        name=_lane(path) if len(paths) > 1 else path.stem,
-        files=tuple(files),
+        frequency=_frequency(first),
+        name=shared_stem(path) if len(paths) > 1 else path.stem,
         **fields,
+        **read_positions(path, [*paths, *(header.path for header in headers)], fix_codes=True),
     )
 
 
-def _lane(path: Path) -> str:
-    return _CHANNEL_SUFFIX.sub("", path.stem) or path.stem
+def _frequency(header: Header) -> float | None:
+    return frequency_in(header.text("ANTENNA", ""))
 
 
 def _channel(path: Path, header: Header, samples: int) -> StoredTraces:
     bits = header.count("DATA VERSION", 16, 32)
     if bits not in (16, 32):
         raise header.error(f"DATA VERSION is {bits}, not 16 or 32")
-    traces = headerless_traces(path, f"<i{bits // 8}", 1, samples)
-    stated = header.count("LAST TRACE", 0, MAX_SCANS, 0)
-    check_count(path, traces.shape[0], stated, f"LAST TRACE in {header.path.name}")
-    return traces
+    return headerless_traces(path, f"<i{bits // 8}", 1, samples, header)
 
 
 def _offset(header: Header) -> list[float]:

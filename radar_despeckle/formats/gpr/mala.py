@@ -8,8 +8,8 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
-from radar_despeckle.formats.gpr._text import Header, find_beside, frequency_in
-from radar_despeckle.formats.gpr._traces import MAX_SCANS, check_count, headerless_traces
+from radar_despeckle.formats.gpr._text import Header, find_positions, frequency_in
+from radar_despeckle.formats.gpr._traces import headerless_traces, window_agrees
 from radar_despeckle.formats.gpr.cor import read_cor, write_cor
 from radar_despeckle.formats.gpr.table import read_pos, write_fix_table, write_pos
 from radar_despeckle.gpr import limits
@@ -23,24 +23,27 @@ def read_mala(path: Path) -> Line:
     samples, fields = read_sampling(header, timed=header.number("DISTANCE FLAG", 0, 1, 1) == 0)
     channels = header.count("NUMBER_OF_CH", 1, limits.MAX_CHANNELS, 1)
     offsets = _channel_offsets(header, channels)
-    traces = headerless_traces(path, _SAMPLE_TYPES[path.suffix.lower()], channels, samples)
-    stated = header.count("LAST TRACE", 0, MAX_SCANS, 0)
-    check_count(path, traces.shape[0] * channels, stated, f"LAST TRACE in {header.path.name}")
-    files = [path, header.path]
-    if cor := find_beside(path, ".cor"):
-        fields |= read_cor(cor, fix_codes=False)
-        files.append(cor)
-    if pos := find_beside(path, ".pos"):
-        fields["coordinates"] = read_pos(pos)
-        files.append(pos)
+    traces = headerless_traces(path, _SAMPLE_TYPES[path.suffix.lower()], channels, samples, header)
+    fields["notes"] += traces.notes
     return Line(
         traces,
         channel_offsets=offsets,
         frequency=frequency_in(header.text("ANTENNAS", "")),
         name=path.stem,
-        files=tuple(files),
         **fields,
+        **read_positions(path, [path, header.path], fix_codes=False),
     )
+
+
+def read_positions(path: Path, files: list[Path], fix_codes: bool) -> dict[str, Any]:
+    """The fields of a `Line` from its `.cor` and `.pos`, with `files` and those as its files."""
+    fields: dict[str, Any] = {}
+    if cor := find_positions(path, ".cor"):
+        fields |= read_cor(cor, fix_codes=fix_codes)
+    # An array names its positions after their source, the first GNSS or total station.
+    if pos := find_positions(path, ".pos") or find_positions(path, "_G01.pos"):
+        fields["coordinates"] = read_pos(pos)
+    return fields | {"files": tuple(filter(None, (*files, cor, pos)))}
 
 
 def read_sampling(header: Header, timed: bool) -> tuple[int, dict[str, Any]]:
@@ -52,7 +55,7 @@ def read_sampling(header: Header, timed: bool) -> tuple[int, dict[str, Any]]:
     window = samples * 1e3 / megahertz
     stated = header.number("TIMEWINDOW", 0, 1e9, window)
     notes = []
-    if abs(stated - window) > 0.01 * window + 1e3 / megahertz:
+    if not window_agrees(header):
         notes.append(
             f"{header.path.name} contradicts itself: TIMEWINDOW is {stated:g} ns, but SAMPLES / "
             f"FREQUENCY is {window:g} ns. TIMEWINDOW is ignored."

@@ -1,5 +1,6 @@
 """Sensors & Software: traces in a `.DT1`, an `.HD` header, and NMEA in a `.GPS`."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,8 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, Header, find_beside
 from radar_despeckle.formats.gpr._traces import (
     MAX_SCANS,
+    NotAProfileError,
     StoredTraces,
-    check_count,
     count_scans,
     read_records,
 )
@@ -23,12 +24,19 @@ _METRES_PER_UNIT = {
     "cm": 0.01,
     "in": METRES_PER_FOOT / 12,
 }
+_NOT_PROFILES = {
+    "CMP/WARR|CMP|WARR": "a velocity sounding",
+    "Transillumination|ZOP|MOG": "a survey from one side to the other",
+}
 _TRACE_HEADER_FLOATS = 32  # 25 numbers, then 28 bytes of text
 _SAMPLE_COUNT, _SAMPLE_BYTES = 2, 5  # places among them
 
 
 def read_sensors_software(path: Path) -> Line:
     header = Header(path, ".hd", "=")
+    for pattern, kind in _NOT_PROFILES.items():
+        if mode := re.search(pattern, header.text("SURVEY MODE", ""), re.IGNORECASE):
+            raise NotAProfileError(path, f"its SURVEY MODE is {mode[0]}, {kind}")
     samples = header.count("NUMBER OF PTS/TRC", limits.MIN_SAMPLES, limits.MAX_SAMPLES)
     window = header.number(
         "TOTAL TIME WINDOW",
@@ -41,12 +49,17 @@ def read_sensors_software(path: Path) -> Line:
     metres = _METRES_PER_UNIT[unit.lower()]
     step = header.number("STEP SIZE USED", -limits.MAX_METRES, limits.MAX_METRES, 0)
     log = find_beside(path, ".gps")
+    traces = _traces(path, header, samples)
+    notes = traces.notes
+    if not log and (unread := find_beside(path, ".gp2")):
+        notes += (f"The GNSS fixes in {unread.name} are not read: export them as a .GPS file.",)
     return Line(
-        _traces(path, header, samples),
+        traces,
         sample_interval=window / samples,
         step=abs(step) * metres or None,
         antenna_separation=header.number("ANTENNA SEPARATION", 0, limits.MAX_METRES, 0) * metres,
         frequency=header.number("NOMINAL FREQUENCY", 0, 1e5, 0) or None,
+        notes=notes,
         name=path.stem,
         files=(path, header.path, log) if log else (path, header.path),
         **(read_nmea(log, r"Trace\s*#\s*(\d{1,9})\b", first_scan=1) if log else {}),
@@ -63,11 +76,11 @@ def _traces(path: Path, header: Header, samples: int) -> StoredTraces:
         )
     sample_type = "<f4" if first[_SAMPLE_BYTES] == 4 else "<i2"
     record = np.dtype([("header", "<f4", _TRACE_HEADER_FLOATS), ("values", sample_type, samples)])
-    scans = count_scans(path, record.itemsize)
     stated = header.count("NUMBER OF TRACES", 0, MAX_SCANS, 0)
-    check_count(path, scans, stated, f"NUMBER OF TRACES in {header.path.name}")
+    scans, notes = count_scans(path, record.itemsize, stated=stated)
     return StoredTraces(
         path,
         (scans, 1, samples),
         lambda start, count: read_records(path, record, start, count)["values"].copy(),
+        notes,
     )
