@@ -273,3 +273,17 @@ def test_what_is_wrong_in_a_gpz_is_named(project, tmp_path):
     project.write_bytes(project.read_bytes()[:-40])
     with pytest.raises(RadarError, match="damaged or not a GPZ"):
         read_survey(project)
+
+
+@pytest.mark.parametrize("name", ["500\N{NO-BREAK SPACE}MHz", "500_shielded_egrip", "0,5 GHz"])
+def test_an_antennas_name_gives_its_frequency(tmp_path, name):
+    path = gpr_files.mala(tmp_path)
+    edit(path.with_suffix(".rad"), b"1.2 GHz shielded", name.encode())
+    assert read_line(path).frequency == 500
+
+
+def test_a_cor_saved_by_a_spreadsheet(tmp_path):
+    path = gpr_files.mala(tmp_path)
+    path.with_suffix(".cor").write_text('"3.0","2024-07-04","10:00:00","45.5","S","73.25","W"\n')
+    fixes = read_line(path).fixes
+    assert (fixes.scan[0], fixes.latitude[0], fixes.longitude[0]) == (2, -45.5, -73.25)

@@ -34,6 +34,7 @@ def find_positions(path: Path, ending: str) -> Path | None:
 
 def frequency_in(antenna: str) -> float | None:
     """The MHz in an antenna's name, such as '400 MHz shielded', '1.6GHz' or '500_shielded'."""
+    antenna = " ".join(antenna.split())
     antenna = re.sub(r"^(\d{2,4})[ _]*(?=(un)?shielded)", r"\1 MHz ", antenna, flags=re.IGNORECASE)
     found = re.search(r"(\d{1,4}(?:[.,]\d+)?) ?([MG])Hz", antenna, re.ASCII | re.IGNORECASE)
     if not found:

@@ -6,6 +6,7 @@ that is an accuracy for MALA and a GGA fix code for ImpulseRadar.
 
 import datetime
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ def write_cor(path: Path, fixes: Fixes) -> None:
 
 
 def _split(row: str) -> list[str]:
+    row = row.replace('"', "")
     fields = row.upper().replace(";", " ").split()
     if len(fields) < _REQUIRED_FIELDS or fields[0].endswith(","):  # so commas are not decimal
         fields = [field.strip() for field in row.upper().split(",")]
@@ -69,7 +71,7 @@ def _parse(fields: list[str], fix_codes: bool) -> LoggedFix:
     if north not in ("N", "S") or east not in ("E", "W"):
         raise ValueError(fields)
     fix = LoggedFix(
-        scan=int(scan) - 1,
+        scan=int(re.sub(r"[.,]0+$", "", scan)) - 1,
         latitude=_signed(latitude, negative=north == "S"),
         longitude=_signed(longitude, negative=east == "W"),
         height=parse_number(rest[0]) if rest else math.nan,

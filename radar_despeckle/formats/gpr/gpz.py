@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from radar_despeckle.errors import RadarError, one_line
@@ -21,7 +22,10 @@ from radar_despeckle.gpr.line import Line
 MAX_FILES = 20_000
 MAX_UNPACKED_BYTES = 2**32
 _UNPACKED = (".dt1", ".hd", ".gps", ".gp2")
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
+
+_Parts = dict[str, zipfile.ZipInfo]  # a line's files, by suffix
 
 
 def archive_of(path: Path) -> Path | None:
@@ -30,11 +34,8 @@ def archive_of(path: Path) -> Path | None:
 
 
 def list_members(archive: Path) -> list[Path]:
-    with _open(archive) as (_, members):
-        lines = [path for path in members if path.suffix.lower() == ".dt1"]
-    if not lines:
-        raise RadarError(f"{archive} holds no .DT1 lines")
-    return sorted(lines, key=lambda path: (natural_order(path.parent), natural_order(path)))
+    with _open(archive) as (_, lines):
+        return sorted(lines, key=lambda path: (natural_order(path.parent), natural_order(path)))
 
 
 def read_only_line(archive: Path) -> Line:
@@ -45,16 +46,15 @@ def read_only_line(archive: Path) -> Line:
 
 
 def read_member(archive: Path, path: Path) -> Line:
-    with _open(archive) as (file, members):
-        if path not in members or path.suffix.lower() != ".dt1":
+    with _open(archive) as (file, lines):
+        if path not in lines:
             raise RadarError(f"{archive} holds no line {path.relative_to(archive)}")
         folder = Path(tempfile.mkdtemp(prefix="radar-despeckle-"))
         try:
-            for member, entry in members.items():
-                if member.parent == path.parent and member.stem.lower() == path.stem.lower():
-                    copy = folder / f"{path.stem}{member.suffix.lower()}"
-                    with file.open(entry) as packed, copy.open("wb") as unpacked:
-                        shutil.copyfileobj(packed, unpacked)
+            for suffix, entry in lines[path].items():
+                copy = folder / f"{path.stem}{suffix}"
+                with file.open(entry) as packed, copy.open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
             line = read_sensors_software(folder / f"{path.stem}.dt1")
         except BaseException as error:
             shutil.rmtree(folder)
@@ -62,30 +62,48 @@ def read_member(archive: Path, path: Path) -> Line:
                 error.args = (str(error).replace(str(folder), str(path.parent)),)
             raise
     weakref.finalize(line.traces, shutil.rmtree, folder, ignore_errors=True)
-    namesakes = {member.parent for member in members if member.stem == path.stem}
-    name = f"{path.parent.name}_{path.stem}" if len(namesakes) > 1 else path.stem
+    repeated = sum(other.name == path.name for other in lines) > 1
+    name = f"{path.parent.name}_{path.stem}" if repeated else path.stem
     return replace(line, name=name, files=(archive,))
 
 
 @contextmanager
-def _open(archive: Path) -> Iterator[tuple[zipfile.ZipFile, dict[Path, zipfile.ZipInfo]]]:
-    """The archive and the files of its lines. `zipfile` unpacks no more than an entry states."""
+def _open(archive: Path) -> Iterator[tuple[zipfile.ZipFile, dict[Path, _Parts]]]:
     try:
-        with zipfile.ZipFile(archive) as file:
-            if len(file.infolist()) > MAX_FILES:
-                raise RadarError(f"{archive} is past the limit of {MAX_FILES:,} files")
-            members = {}
-            for entry in file.infolist():
-                name = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/"))
-                if name.suffix.lower() in _UNPACKED and not name.name.startswith("."):
-                    members[archive / name] = entry
-            if sum(entry.file_size for entry in members.values()) > MAX_UNPACKED_BYTES:
-                raise RadarError(
-                    f"{archive} unpacks past the limit of {MAX_UNPACKED_BYTES // 2**30} GB: "
-                    "unzip it, and give the folder of its lines"
-                )
-            yield file, members
+        status = archive.stat()
+        yield _index(archive, (status.st_ino, status.st_mtime_ns, status.st_size))
     except _DAMAGE as error:
         raise RadarError(f"{archive} is damaged or not a GPZ ({one_line(error)})") from None
     except OSError as error:
         raise RadarError(f"cannot unpack {archive}: {error.strerror or error}") from None
+
+
+@lru_cache(maxsize=1)  # since each of its lines asks for it
+def _index(archive: Path, version: object) -> tuple[zipfile.ZipFile, dict[Path, _Parts]]:
+    """The open archive and its lines. `zipfile` unpacks no more than an entry states."""
+    file = zipfile.ZipFile(archive)
+    if len(file.infolist()) > MAX_FILES:
+        raise RadarError(f"{archive} is past the limit of {MAX_FILES:,} files")
+    parts: dict[str, _Parts] = {}
+    lines = {}
+    for entry in file.infolist():
+        name = PurePosixPath(entry.filename.replace("\\", "/").lstrip("/"))
+        suffix = name.suffix.lower()
+        if suffix in _UNPACKED and not name.name.startswith("."):
+            own = parts.setdefault(str(name.with_suffix("")).lower(), {})
+            if suffix in own:
+                raise RadarError(f"{archive} holds two files named {name}")
+            own[suffix] = entry
+            if suffix == ".dt1":
+                lines[archive / name] = own
+    if not lines:
+        raise RadarError(f"{archive} holds no .DT1 lines")
+    entries = [entry for own in lines.values() for entry in own.values()]
+    remedy = "unzip it, and give the folder of its lines"
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
+        raise RadarError(
+            f"{archive} unpacks past the limit of {MAX_UNPACKED_BYTES // 2**30} GB: {remedy}"
+        )
+    if any(entry.compress_type not in _METHODS for entry in entries):
+        raise RadarError(f"{archive} is compressed by another method than deflate: {remedy}")
+    return file, lines
