@@ -23,6 +23,9 @@ class _Antenna(NamedTuple):
         return f"{self.frequency:g} MHz" + (f" (channel {self.number})" if self.number else "")
 
 
+_UNNAMED = _Antenna(None, None)
+
+
 def choose_antenna(lines: Sequence[Line], antenna: float = 0) -> list[Line]:
     """The lines of the antenna with these MHz or this number, noting the others.
 
@@ -38,12 +41,21 @@ def choose_antenna(lines: Sequence[Line], antenna: float = 0) -> list[Line]:
         groups.setdefault(next(alike, _Antenna(line.frequency, line.antenna_number)), []).append(
             line
         )
+    notes = []
+    if len(groups) == 2 and _UNNAMED in groups:
+        unnamed = groups.pop(_UNNAMED)
+        (named,) = groups
+        groups[named] = list(lines)
+        notes.append(
+            f"{len(unnamed)} line(s), such as {unnamed[0].name}, do not name their antenna, "
+            f"and are taken to be of {named} like the others."
+        )
     wanted = [a for a in groups if not antenna or a.number == antenna or a.has_frequency(antenna)]
     if not wanted:
         recorded = " and ".join(map(str, groups)) or "nothing"
         raise RadarError(f"antenna = {antenna:g}, but the lines were recorded with {recorded}")
     chosen = max(wanted, key=lambda a: (len(groups[a]), -(a.number or 0), a.frequency or 0))
-    notes = [
+    notes += [
         f"{len(others)} line(s) of {other}, such as {others[0].name}, are left out so as not to "
         f"blend with those of {chosen}: {_how_to_choose(other, chosen)}."
         for other, others in groups.items()

@@ -214,6 +214,8 @@ def test_the_antenna_with_most_lines_is_chosen():
     first, second = choose_antenna(lines)
     assert (first.frequency, second.frequency, len(first.notes)) == (1500, 1600, 2)
     assert "antenna = 2600 takes them" in first.notes[0]
+    unnamed, _ = choose_antenna([lines[3], lines[0]])
+    assert unnamed.frequency is None and "taken to be of 1500 MHz" in unnamed.notes[0]
 
 
 @pytest.fixture
