@@ -8,6 +8,8 @@ NODES = (
     "despeckler",
     "edge_mapper",
     "detector",
+    "odometry",
+    "fuser",
     "gpr_mosaicker",
     "player",
     "pipeline",

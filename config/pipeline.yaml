@@ -37,7 +37,7 @@
     cartesian_resolution: 0.0
     # The raw polar scans.
     scan_topic: radar/polar
-    # Odometry or a twist, for motion compensation. Empty is off.
+    # Odometry or a twist, to deskew by, such as radar/odometry. Empty is off.
     motion_topic: ""
     # Scans that may wait; beyond it the oldest is dropped.
     queue_size: 1
@@ -51,6 +51,16 @@
     mount_y: 0.0
     # Radians that the radar is turned to the left.
     mount_yaw: 0.0
+    # The detector and the edge mapper take the fused scan.
+    fused: false
+    # The odometry, or a twist, to fuse and map by.
+    odometry_topic: radar/odometry
+    # Also publish the transform from odom_frame to base_frame.
+    odometry_tf: false
+    # The frame of the odometry and the map.
+    odom_frame: odom
+    # The vehicle's frame, which the mount is in.
+    base_frame: base_link
     # Where to publish GNSS fixes.
     fix_topic: gnss/fix
 
@@ -85,6 +95,13 @@
     min_detection_range: 2.5
     # Metres beyond which to report nothing. 0 is no limit.
     max_detection_range: 0.0
+
+/**/fuser:
+  ros__parameters:
+    # Metres a cell of the occupancy map.
+    map_resolution: 0.25
+    # Metres a side of the map round the radar.
+    map_size: 100.0
 
 /**/gpr_mosaicker:
   ros__parameters:

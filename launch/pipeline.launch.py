@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import yaml
 from ament_index_python.packages import get_package_share_path
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -13,7 +14,7 @@ from launch_ros.substitutions import ExecutableInPackage
 
 PACKAGE = "radar_despeckle"
 CONFIG = get_package_share_path(PACKAGE) / "config"
-PROCESSING = ("navtech_converter", "despeckler", "edge_mapper", "detector")
+PROCESSING = ("navtech_converter", "despeckler", "edge_mapper", "detector", "odometry", "fuser")
 
 TEXTS = {
     "source": ("", "A recording, GPR survey, simulator or gpr_simulator. Empty waits for topics."),
@@ -26,7 +27,8 @@ OVERRIDES = {  # where one is empty, params_file decides
     "range_resolution": "Metres a range bin, which the sensor navtech needs.",
     "scan_topic": "The raw polar scans.",
     "fix_topic": "The GNSS fixes.",
-    "motion_topic": "Odometry or a twist, for motion compensation.",
+    "motion_topic": "Odometry or a twist to deskew by, such as radar/odometry.",
+    "odometry_topic": "Your own odometry, to fuse and map by in place of the radar's.",
     "device": "auto, cpu, cuda or cuda:N.",
 }
 SWITCHES = {
@@ -34,7 +36,9 @@ SWITCHES = {
     "gpr": ("false", "Run the GPR mosaicker too. With a GPR survey as source, only it runs."),
     "loop": ("false", "Play the source again and again."),
     "use_sim_time": ("false", "Follow /clock."),
-    "rviz": ("false", "Open rviz2 on the raw, despeckled and edge images."),
+    "rviz": ("false", "Open rviz2 on the images, detections, map and track."),
+    "fused": ("false", "Give the detector and the edge mapper the fused scan."),
+    "odometry_tf": ("false", "Publish odom to base_link from the radar's odometry."),
     "publish_tf": ("false", "Publish base_link to radar as identity. A real vehicle owns that."),
 }
 
@@ -44,6 +48,11 @@ def sensor_of(context, source, scan_topic):
     program = ExecutableInPackage("radar-despeckle", PACKAGE).perform(context)
     command = [program, "identify", f"--scan-topic={scan_topic}", "--", source]
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def sets_fused(params_file):
+    sections = (yaml.safe_load(params_file.read_text()) or {}).values()
+    return any((section or {}).get("ros__parameters", {}).get("fused") for section in sections)
 
 
 def typed(name, value):
@@ -75,7 +84,8 @@ def nodes(context):
         del shared["sensor"]
 
     def node(name, **own):
-        values = {**shared, "use_sim_time": on["use_sim_time"], **own}
+        switches = {name: on[name] for name in ("use_sim_time", "fused", "odometry_tf")}
+        values = {**shared, **switches, **own}
         return Node(
             package=PACKAGE,
             executable=f"{name}_node",
@@ -96,7 +106,9 @@ def nodes(context):
         actions.append(node("gpr_mosaicker", output=given["gpr_output"] or apart))
     if source:
         playing = {"source": source, "loop": on["loop"], "simulate_gpr": on["gpr"]}
-        actions.append(node("player", **playing, wait_for_nodes=1 if gpr_only else 3))
+        # The converter, despeckler and odometry take raw scans, and so may the edge mapper.
+        raw_takers = 3 if on["fused"] or sets_fused(params_file) else 4
+        actions.append(node("player", **playing, wait_for_nodes=1 if gpr_only else raw_takers))
     if on["publish_tf"]:
         frames = ["--frame-id", "base_link", "--child-frame-id", "radar"]
         actions.append(

@@ -13,7 +13,7 @@ from radar_despeckle.nodes._navtech import settings
 
 ROOT = Path(__file__).parents[1]
 PARAMETERS = yaml.safe_load((ROOT / "config" / "pipeline.yaml").read_text())
-SCAN_NODES = "navtech_converter", "despeckler", "edge_mapper", "detector"
+SCAN_NODES = "navtech_converter", "despeckler", "edge_mapper", "detector", "odometry", "fuser"
 OTHERS = {"gpr_mosaicker": MosaickerNodeSettings, "player": settings.PlayerSettings}
 
 
@@ -40,7 +40,7 @@ def test_the_rviz_view_shows_topics_that_exist():
     view = yaml.safe_load((ROOT / "config" / "pipeline.rviz").read_text())
     displays = view["Visualization Manager"]["Displays"]
     shown = {display["Topic"]["Value"] for display in displays if "Topic" in display}
-    assert {topics.CARTESIAN, topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN} <= shown
+    assert {topics.VIEW, topics.FUSED_VIEW, topics.SCAN, topics.MAP, topics.ODOMETRY} <= shown
     assert shown <= {value for name, value in vars(topics).items() if name.isupper()}
 
 

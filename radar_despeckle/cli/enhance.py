@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -14,6 +14,7 @@ from radar_despeckle.cli._recording import (
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, open_recording, sensor_of
 from radar_despeckle.navtech.settings import ScanSettings
+from radar_despeckle.pipelines.enhance.enhancer import OdometrySource
 from radar_despeckle.pipelines.enhance.to_dataset import enhance_to_dataset
 from radar_despeckle.pipelines.enhance.to_files import enhance_to_folders
 from radar_despeckle.pipelines.enhance.to_video import enhance_to_video
@@ -34,11 +35,20 @@ _BY_SUFFIX = {**dict.fromkeys(BAG_SUFFIXES, "bag"), ".mp4": "video"}
     "--outputs",
     default="",
     help=f"For folders or a bag, any of {', '.join(OUTPUTS)}, with commas between. "
-    "By default folders get polar, cartesian and edges, and a bag gets all.",
+    "Or all. By default folders get polar, cartesian and edges, and a bag the first six.",
 )
 @sensor_option
 @scan_topic_option
-@click.option("--motion-topic", default="", help="A bag's odometry or twist, to compensate with.")
+@click.option(
+    "--odometry",
+    type=click.Choice(get_args(OdometrySource)),
+    default="auto",
+    help="Whose odometry to use. auto takes the radar's, but with --compensate-motion the "
+    "recording's, if it has any.",
+)
+@click.option(
+    "--motion-topic", default="", help="A bag's odometry or twist, to deskew and fuse by."
+)
 @click.option("--namespace", default="", help="Where to put our topics in a bag.")
 @batch_options
 @settings_options(ScanSettings, without=["sensor"])

@@ -11,6 +11,7 @@ from radar_despeckle.cli._recording import (
     sensor_option,
 )
 from radar_despeckle.gpr.settings import LineSettings
+from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.pipelines.enhance.batch import progress
 
 
@@ -45,7 +46,9 @@ def command(
 
     def messages() -> Iterator[Message]:
         with progress(recording) as bar:
-            for message, frame in message_stream(recording, codec_for(bag), name):
+            for message, frame in message_stream(
+                recording, codec_for(bag), ScanSettings.of(sensor=name)
+            ):
                 bar.update(frame is not None)
                 yield message
 

@@ -49,14 +49,19 @@ class Journal:
             if (folder / _DONE).exists():  # what follows the last line end was cut short
                 self._done = set((folder / _DONE).read_text("ascii", "replace").split("\n")[:-1])
 
-    def begin(self, sources: Mapping[str, Path]) -> None:
-        """`sources` has the file that each name is made from. If it changed, that is made again."""
+    def begin(self, sources: Mapping[str, Path], chained: bool = False) -> None:
+        """`sources` has the file that each name is made from. If it changed, that is made again.
+
+        If results are `chained` to those before them, any change makes them all again.
+        """
         versions = {name: version_of(path) for name, path in sources.items()}
         if self.resumed:
             self._clear_drafts()
             if (self.folder / _SOURCES).exists():
                 before = self._read(_SOURCES)
                 self._forget(name for name in sources if before.get(name) != versions[name])
+                if chained and before != versions:
+                    self._done.clear()
             else:
                 self._forget(name for name, path in sources.items() if self._is_newer(path))
         else:

@@ -1,9 +1,8 @@
-"""Publishes the reflectors in each raw or despeckled scan as a point cloud."""
-
-from sensor_msgs.msg import Image
+"""Publishes each scan's peaks as a point cloud, and its first obstacles as a laser scan."""
 
 from radar_despeckle import topics
 from radar_despeckle.navtech.stages.detector import Detector
+from radar_despeckle.navtech.stages.free_space import FreeSpace
 from radar_despeckle.nodes._base.qos import MatchingSubscription
 from radar_despeckle.nodes._base.runner import run
 from radar_despeckle.nodes._navtech.scan_node import ScanNode
@@ -13,19 +12,18 @@ from radar_despeckle.pipelines.scan import ScanResults
 
 class DetectorNode(ScanNode):
     NAME = "detector"
-    STAGES = (Detector,)
+    STAGES = Detector, FreeSpace
+    OWN_PARAMETERS = ("fused",)
 
     def subscribe(self, settings: ScanNodeSettings) -> MatchingSubscription:
-        if not settings.scan.detector.despeckled:
-            return super().subscribe(settings)
-        # Listening makes the despeckler work, so it waits until someone wants detections.
-        topic = topics.DESPECKLED_POLAR
-        return MatchingSubscription(
-            self, Image, topic, self.receive, wanted=self.wanted, poll_seconds=0.25
-        )
+        if settings.scan.fused:
+            return self.subscribe_while_wanted(topics.FUSED_POLAR)
+        if settings.scan.detector.despeckled:
+            return self.subscribe_while_wanted(topics.DESPECKLED_POLAR)
+        return super().subscribe(settings)
 
     def process(self, results: ScanResults, stamp: int, frame_id: str) -> None:
-        results.despeckled_scan = results.raw  # where that is wanted, it is what came in
+        results.despeckled_scan = results.fused_scan = results.raw  # whichever is wanted came in
         super().process(results, stamp, frame_id)
 
 

@@ -12,6 +12,8 @@ from radar_despeckle.lazy import lazy
 from radar_despeckle.navtech.fusion.fusion import Fusion
 from radar_despeckle.navtech.geometry.cartesian import Grid
 from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.occupancy.occupancy_map import Occupancy, OccupancyMap
+from radar_despeckle.navtech.odometry.clock import Tick
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.odometry.odometry import Odometry
 from radar_despeckle.navtech.scan import Scan
@@ -20,12 +22,15 @@ from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.navtech.stages.detector import Detector
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper
+from radar_despeckle.navtech.stages.free_space import FreeSpace, Ranges
 from radar_despeckle.navtech.stages.network_stage import NetworkStage
 from radar_despeckle.navtech.stages.polar_to_cartesian import PolarToCartesian
 from radar_despeckle.navtech.stages.stage import Stage
+from radar_despeckle.navtech.stages.view import draw_view
 from radar_despeckle.pipelines._backlog import Backlog
 
 S = TypeVar("S", bound=Stage)
+IN_ORDER = "estimate", "fused_scan", "occupancy"  # the parts that depend on earlier scans
 
 
 class ScanResults:
@@ -59,6 +64,15 @@ class ScanResults:
         return self._stage(Detector).process(self._detector_input(), self.twist)
 
     @lazy
+    def free_space(self) -> Ranges:
+        return self._stage(FreeSpace).process(self._detector_input(), self.twist)
+
+    @lazy
+    def occupancy(self) -> Occupancy:
+        self._pipeline.backlog.catch_up("occupancy", self)
+        return self._pipeline.mapped(self.fused_scan, self.estimate)
+
+    @lazy
     def twist(self) -> Twist:
         """What deskews all but the polar results."""
         return self.estimate.twist if self.settings.compensate_motion else Twist()
@@ -68,6 +82,10 @@ class ScanResults:
         if not scan.polar:
             return scan.image()
         return self._stage(PolarToCartesian).process(scan, self.twist)
+
+    def view(self, scan: Scan) -> np.ndarray:
+        """`cartesian` for people: in colour, with range rings."""
+        return draw_view(self.cartesian(scan), self.raw, self.grid if scan.polar else None)
 
     @property
     def grid(self) -> Grid:
@@ -96,6 +114,23 @@ class ScanResults:
         return self.despeckled_scan if self.settings.detector.despeckled else self.raw
 
 
+def parts_behind(parts: set[str], settings: ScanSettings) -> set[str]:
+    """These attributes of `ScanResults`, and all that they read."""
+    cleaned = {"despeckled_scan"} if settings.detector.despeckled else set()
+    detector_input = {"twist", *({"fused_scan"} if settings.fused else cleaned)}
+    reads = {
+        "occupancy": {"fused_scan"},
+        "detections": detector_input,
+        "free_space": detector_input,
+        "edge_scan": {"fused_scan"} if settings.fused else set(),
+        "fused_scan": {"despeckled_scan", "estimate"},
+        "twist": {"estimate"} if settings.compensate_motion else set(),
+    }
+    for part, inputs in reads.items():
+        parts = parts | inputs if part in parts else parts
+    return parts
+
+
 class ScanPipeline:
     """Call it with a drive's scans, in order and from one thread. It takes every stage's keywords.
 
@@ -110,7 +145,9 @@ class ScanPipeline:
         # All that is remembered from scan to scan. The vehicle starts at the origin.
         self.odometry = Odometry(start=Pose.of_mount(self.settings.mount))
         self.fusion = Fusion()
+        self.map, self.keeps_whole_map = OccupancyMap(self.settings), False
         self.backlog = Backlog()
+        self._last_mapped: Tick | None = None
 
     def __call__(
         self,
@@ -136,6 +173,18 @@ class ScanPipeline:
         """For any thread, of a caller that itself reads odometry and fusion in the scans' order."""
         return ScanResults(self, self.sensor.unpack(image, stamp))
 
+    def mapped(self, scan: Scan, estimate: Estimate) -> Occupancy:
+        """The map round the radar. A rolling one starts afresh when stamps go backwards or jump."""
+        last, self._last_mapped = self._last_mapped, Tick.of(scan, self._last_mapped)
+        if last and not self._last_mapped.follows(last) and not self.keeps_whole_map:
+            self.map = OccupancyMap(self.settings)
+        self.map.update(scan, estimate)
+        return self.map.around()
+
+    def keep_whole_map(self) -> None:
+        """From here on, `map.whole()` has everything that was mapped."""
+        self.map, self.keeps_whole_map = OccupancyMap(self.settings, keep_all=True), True
+
     def stage(self, kind: type[S]) -> S:
         with self._building:
             if kind not in self._stages:
@@ -156,6 +205,8 @@ class ScanPipeline:
             pipeline.sensor, pipeline.fusion = self.sensor, self.fusion
             if settings.mount == self.settings.mount:
                 pipeline.odometry = self.odometry
+            if settings.map == self.settings.map:
+                pipeline.map = self.map
         pipeline._stages = {
             kind: stage
             for kind, stage in self._stages.items()

@@ -18,6 +18,7 @@ from radar_despeckle.formats.bags.stream import message_stream
 from radar_despeckle.formats.bags.writer import codec_for, write_bag
 from radar_despeckle.formats.images import read_image
 from radar_despeckle.formats.navtech.sources import open_recording
+from radar_despeckle.navtech.settings import ScanSettings
 
 SMALL = simulated_scan()[:24, :16]
 
@@ -83,7 +84,9 @@ def test_data_sets_text_files(tmp_path, sensor):
 def test_bags(tmp_path, name):
     root, bag = write_radiate(tmp_path / "in", scans=1), tmp_path / name
     save(root / "Navtech_Polar" / "000001.png", SMALL)
-    write_bag(bag, (m for m, _ in message_stream(open_recording(root), codec_for(bag), "radiate")))
+    write_bag(
+        bag, (m for m, _ in message_stream(open_recording(root), codec_for(bag), ScanSettings()))
+    )
     assert read_all(bag) == 9
     victim = bag / "metadata.yaml" if bag.is_dir() else bag
 

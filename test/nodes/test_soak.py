@@ -10,7 +10,8 @@ from ros_harness import scan_message  # first, since it skips this test where th
 from radar_despeckle import topics
 
 # isort: split
-from sensor_msgs.msg import PointCloud2
+from nav_msgs.msg import OccupancyGrid, Odometry
+from sensor_msgs.msg import LaserScan, PointCloud2
 
 SCANS = int(os.environ.get("SOAK_SCANS", "400"))
 OUTPUTS = {
@@ -23,7 +24,7 @@ BATCH = 100
 
 def message_for(index):
     """Two in every 25 cannot be processed. Stamps go back every 77."""
-    scan = simulated_scan(index % 4)
+    scan = simulated_scan(index % 8)
     image = {
         3: lambda: np.where(scan == 30, np.float32("nan"), scan / np.float32(255)),
         5: lambda: scan * 0,
@@ -43,6 +44,10 @@ def test_every_scan_is_accounted_for_and_memory_stays_flat(probe):
     pipeline = probe.start("pipeline")
     results = {node: probe.listen(topic, keep=lambda _: None) for node, topic in OUTPUTS.items()}
     results["detector"] = probe.listen(topics.DETECTIONS, PointCloud2, keep=lambda _: None)
+    results["odometry"] = probe.listen(topics.ODOMETRY, Odometry, keep=lambda _: None)
+    results["fuser"] = probe.listen(topics.FUSED_CARTESIAN, keep=lambda _: None)
+    probe.listen(topics.SCAN, LaserScan, keep=lambda _: None)
+    probe.listen(topics.MAP, OccupancyGrid, keep=lambda _: None)
     memory = []
 
     def tally(node, *counters):
@@ -52,14 +57,14 @@ def test_every_scan_is_accounted_for_and_memory_stays_flat(probe):
         # A new publisher each time. Best effort may lose what is sent, so it sends only when idle.
         reliable = first % (10 * BATCH) != BATCH
         publisher = probe.publisher(reliable=reliable)
-        probe.connect(publisher, nodes=3)
+        probe.connect(publisher, nodes=5)
         for index in range(first, first + BATCH):
             publisher.publish(message_for(index))
             probe.spin(0.025 if reliable else 0.1)  # ten times the radar's rate
         sent = first + BATCH
         probe.until(
             lambda sent=sent: all(
-                tally(n, "published", "dropped", "failed") == sent for n in OUTPUTS
+                tally(n, "published", "dropped", "failed") == sent for n in (*OUTPUTS, "odometry")
             )
         )
         probe.node.destroy_publisher(publisher)

@@ -1,5 +1,6 @@
 """Serialised ROS messages, made without ROS."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,14 +14,12 @@ from rosbags.typesys.store import Typestore
 from radar_despeckle import topics
 from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
-    CLOUD,
     IMAGE,
-    POINT_FIELDS,
-    cloud_fields,
     image_fields,
     time_fields,
 )
 from radar_despeckle.formats.navigation import Imu, NavSatFix, Velocity
+from radar_despeckle.navtech.odometry.estimate import Pose
 
 STRING = "std_msgs/msg/String"
 # Humble's sqlite3 bags do not hold the definitions of their types.
@@ -55,6 +54,11 @@ def standard_types(ros1: bool) -> Typestore:
     return store
 
 
+def about_z(yaw: float) -> tuple[float, ...]:
+    """As a quaternion."""
+    return 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)
+
+
 class Codec:
     """Makes `Message`s in ROS 1's serialisation, or in ROS 2's."""
 
@@ -66,18 +70,9 @@ class Codec:
         deserialize = self.types.deserialize_ros1 if self.ros1 else self.types.deserialize_cdr
         return deserialize(message.data, message.topic.type)
 
-    def encode(self, kind: str, topic: str, stamp: int, frame_id: str, value: Any) -> Message:
-        """One of the scan chain's results, as a message of the type `kind`."""
-        return {IMAGE: self.image, CLOUD: self.cloud}[kind](topic, stamp, frame_id, value)
-
     def image(self, topic: str, stamp: int, frame_id: str, image: np.ndarray) -> Message:
         fields, data = image_fields(image)
         return self._stamped(topic, IMAGE, stamp, frame_id, data=data, **fields)
-
-    def cloud(self, topic: str, stamp: int, frame_id: str, points: np.ndarray) -> Message:
-        fields, data = cloud_fields(points)
-        layout = [self._new("sensor_msgs/msg/PointField", **each) for each in POINT_FIELDS]
-        return self._stamped(topic, CLOUD, stamp, frame_id, fields=layout, data=data, **fields)
 
     def fix(self, fix: NavSatFix) -> Message:
         latitude, longitude, altitude = fix.position
@@ -121,12 +116,26 @@ class Codec:
         kind = "geometry_msgs/msg/TwistStamped"
         return self._stamped(topics.TWIST, kind, velocity.stamp, topics.VEHICLE_FRAME, twist=twist)
 
-    def identity_transform(self, stamp: int, parent: str, child: str) -> Message:
-        transform = self._new("geometry_msgs/msg/Transform", self._vector(), self._quaternion())
+    def transform(
+        self,
+        topic: Topic,
+        stamp: int,
+        parent: str,
+        child: str,
+        translation: Sequence[float] | None = None,
+        rotation: Sequence[float] | None = None,
+    ) -> Message:
+        parts = self._vector(translation), self._quaternion(rotation)
+        transform = self._new("geometry_msgs/msg/Transform", *parts)
         header = self._header(stamp, parent)
         stamped = self._new("geometry_msgs/msg/TransformStamped", header, child, transform)
-        topic = Topic("/tf_static", "tf2_msgs/msg/TFMessage", latched=True)
         return self._message(topic, stamp, transforms=[stamped])
+
+    def mount(self, stamp: int, base_frame: str, mount: Pose) -> Message:
+        """The static transform to the radar."""
+        topic = Topic("/tf_static", "tf2_msgs/msg/TFMessage", latched=True)
+        place, rotation = (mount.x, mount.y, 0), about_z(mount.yaw)
+        return self.transform(topic, stamp, base_frame, topics.RADAR_FRAME, place, rotation)
 
     def latched_text(self, topic: str, stamp: int, text: str) -> Message:
         return self._message(Topic(f"/{topic}", STRING, latched=True), stamp, data=text)

@@ -18,7 +18,7 @@ _ENCODINGS = {
     "16SC1": ("i2", 1),
     "32FC1": ("f4", 1),
     "64FC1": ("f8", 1),
-    **dict.fromkeys(("rgb8", "bgr8", "8UC3"), ("u1", 3)),
+    **dict.fromkeys(("bgr8", "rgb8", "8UC3"), ("u1", 3)),
     **dict.fromkeys(("rgba8", "bgra8", "8UC4"), ("u1", 4)),
 }
 IMAGE, CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
@@ -111,12 +111,13 @@ def _row_starts(times: np.ndarray, encoder: np.ndarray) -> np.ndarray:
 
 
 def image_fields(image: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
-    """A grey image as the fields of sensor_msgs/Image, and its tightly packed data."""
-    encoding = next((e for e, kind in _ENCODINGS.items() if kind == (image.dtype.str[1:], 1)), None)
-    if encoding is None or image.ndim != 2:
+    """A grey or BGR image as the fields of sensor_msgs/Image, and its tightly packed data."""
+    kind = image.dtype.str[1:], image.shape[2] if image.ndim == 3 else 1
+    encoding = next((name for name, each in _ENCODINGS.items() if each == kind), None)
+    if encoding is None or image.ndim not in (2, 3):
         raise RadarError(f"no ROS encoding holds {image.dtype} pixels of shape {image.shape}")
-    height, width = image.shape
-    step = width * image.itemsize
+    height, width = image.shape[:2]
+    step = width * kind[1] * image.itemsize
     fields = {"height": height, "width": width, "encoding": encoding, "step": step}
     return {**fields, "is_bigendian": 0}, _little_endian_bytes(image)
 

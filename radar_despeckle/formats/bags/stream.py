@@ -10,13 +10,17 @@ from radar_despeckle import topics
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic
 from radar_despeckle.formats.bags.reader import Bag
 from radar_despeckle.formats.navtech.recording import Frame, Recording, stamp_of
+from radar_despeckle.navtech.odometry.estimate import Pose
+from radar_despeckle.navtech.settings import ScanSettings
 
 Entry = tuple[Message, Frame | None]  # the frame, if the message is a scan
 _LEAD = 250_000_000  # the turn that ends in the first scan
 
 
-def message_stream(recording: Recording, codec: Codec, sensor: str = "") -> Iterator[Entry]:
-    """The recording in time order. A data set's begins with its frame and `sensor`, if given."""
+def message_stream(
+    recording: Recording, codec: Codec, settings: ScanSettings | None = None
+) -> Iterator[Entry]:
+    """The recording in time order. With `settings` a data set begins with its mount and sensor."""
     if isinstance(recording, Bag):
         index = count()
         for message in recording.messages(codec):
@@ -26,10 +30,13 @@ def message_stream(recording: Recording, codec: Codec, sensor: str = "") -> Iter
     streams = *_navigation(recording, codec), _scans(recording, codec)
     entries = heapq.merge(*streams, key=lambda entry: entry[0].time)
     for position, entry in enumerate(entries):
-        if sensor and position == 0:
+        if settings and position == 0:
             start = entry[0].time
-            yield codec.identity_transform(start, topics.VEHICLE_FRAME, topics.RADAR_FRAME), None
-            yield codec.latched_text(topics.SENSOR, start, sensor), None
+            yield (
+                codec.mount(start, settings.frames.base_frame, Pose.of_mount(settings.mount)),
+                None,
+            )
+            yield codec.latched_text(topics.SENSOR, start, settings.radar.sensor), None
         yield entry
 
 

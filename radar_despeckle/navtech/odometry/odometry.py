@@ -8,6 +8,7 @@ from radar_despeckle.navtech.odometry.state import State
 from radar_despeckle.navtech.odometry.track import Track
 from radar_despeckle.navtech.scan import Scan
 
+FIRST_SCAN = "no earlier scan to match"
 _FEWEST_PEAKS = 20
 
 
@@ -52,9 +53,7 @@ class Odometry:
             self._restart = Track(peaks, tick, State.at(self._pose))
         if tracks:
             return Estimate.lost(self._pose, "the scan does not match those before it")
-        return Estimate.lost(
-            self._pose, "the stamps jumped" if jumped else "no earlier scan to match"
-        )
+        return Estimate.lost(self._pose, "the stamps jumped" if jumped else FIRST_SCAN)
 
     def _tracking(self, state: State, tick: Tick) -> Estimate:
         at_stamp = state.predicted(-tick.to_middle)

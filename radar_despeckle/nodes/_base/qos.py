@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import SubscriptionEventCallbacks
 from rclpy.validate_topic_name import validate_topic_name
@@ -32,6 +32,12 @@ def reliable_publisher(node: Node, kind: type, topic: str, depth: int = 10) -> A
     """Reliable, unless a `qos_overrides` parameter says otherwise."""
     overrides = QoSOverridingOptions.with_default_policies()
     return node.create_publisher(kind, topic, depth, qos_overriding_options=overrides)
+
+
+def latched_publisher(node: Node, kind: type, topic: str) -> Any:
+    """Its last message also reaches those who subscribe later."""
+    qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    return node.create_publisher(kind, topic, qos)
 
 
 class MatchingSubscription:

@@ -53,9 +53,9 @@ def run_radar_demo(recording: Recording, settings: ScanSettings, scans: int) -> 
         shared = dict(settings.values().items() - ScanSettings().values().items())
         shared["scan_topic"] = scan_topic
         shared["stale_after"] = _START_SECONDS  # the player starts after the nodes
-        playing = {"source": str(recording.path), "scan_topic": scan_topic, "wait_for_nodes": 4}
+        playing = {"source": str(recording.path), "scan_topic": scan_topic, "wait_for_nodes": 5}
         pipeline = stack.enter_context(node_process("pipeline", shared))
-        spin_until(node, [pipeline], lambda: node.count_subscribers(scan_topic) > 3, _START_SECONDS)
+        spin_until(node, [pipeline], lambda: node.count_subscribers(scan_topic) > 4, _START_SECONDS)
         player = stack.enter_context(node_process("player", playing))
         spin_until(node, [pipeline, player], over, _START_SECONDS + 10 * scans)
     whole = [group for group in images.values() if len(group) == len(arrivals)]

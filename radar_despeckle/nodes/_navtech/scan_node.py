@@ -11,7 +11,6 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.bags.codec import Codec
 from radar_despeckle.formats.bags.message_fields import (
     B_SCAN_TYPE,
     IMAGE,
@@ -20,21 +19,22 @@ from radar_despeckle.formats.bags.message_fields import (
 )
 from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.settings import MountSettings
+from radar_despeckle.navtech.settings import MountSettings, SensorSettings
 from radar_despeckle.navtech.stages.polar_to_cartesian import PolarToCartesian
 from radar_despeckle.navtech.stages.stage import Stage
 from radar_despeckle.nodes._base.diagnostics import Health
-from radar_despeckle.nodes._base.messages import message_class
 from radar_despeckle.nodes._base.parameters import SettingsNode
-from radar_despeckle.nodes._base.qos import MatchingSubscription, reliable_publisher
+from radar_despeckle.nodes._base.qos import MatchingSubscription
 from radar_despeckle.nodes._navtech.motion_input import MotionInput
+from radar_despeckle.nodes._navtech.publishers import OutputPublishers
 from radar_despeckle.nodes._navtech.settings import ScanNodeSettings, StreamSettings
-from radar_despeckle.pipelines import outputs
+from radar_despeckle.pipelines.outputs import OUTPUTS, TOPICS, Output
 from radar_despeckle.pipelines.scan import ScanPipeline, ScanResults
 from radar_despeckle.pixels import MAX_PIXELS
 from radar_despeckle.settings import parameters_of
 
-_MAX_MESSAGE_BYTES = 8 * MAX_PIXELS + 4096
+MAX_MESSAGE_BYTES = 8 * MAX_PIXELS + 4096
+_FIXED = "motion_topic", "odometry_topic", "odometry_tf"
 
 # All the nodes in a process take turns on this thread. The executor only receives, so scans never
 # pile up unseen in DDS, and every drop is counted.
@@ -45,17 +45,13 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
     """Each scan received ends as one of: published, dropped, failed, or unwanted by anyone."""
 
     NAME: ClassVar[str]  # its default name, and its name in the table of outputs
-    STAGES: ClassVar[tuple[type[Stage], ...]]
+    STAGES: ClassVar[tuple[type[Stage], ...]] = ()
+    OWN_PARAMETERS: ClassVar[tuple[str, ...]] = ()  # beside its stages'
 
     def __init__(self, node_name: str = "", **kwargs: Any) -> None:
-        fixed, declared = ("motion_topic",), self.declared_parameters()
+        fixed, declared = _FIXED, self.declared_parameters()
         super().__init__(node_name or self.NAME, ScanNodeSettings, fixed, declared, **kwargs)
-        self._codec = Codec()
-        self._outputs = {
-            output: reliable_publisher(self, message_class(output.kind), output.topic)
-            for output in outputs.OUTPUTS.values()
-            if output.node == self.NAME
-        }
+        self._outputs = OutputPublishers(self, self.outputs())
         self._lock = threading.Lock()
         self._waiting: deque[tuple[float, bytes, type]] = deque()
         self.cleanup.callback(self._finish_work)
@@ -74,21 +70,27 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
     @classmethod
     def declared_parameters(cls) -> dict[str, str]:
         groups = (group for stage in cls.STAGES for group in stage.GROUPS)
-        return {name: name for name in parameters_of(StreamSettings, MountSettings, *groups)}
+        names = parameters_of(StreamSettings, SensorSettings, MountSettings, *groups)
+        return {name: name for name in (*names, *cls.OWN_PARAMETERS)}
+
+    def outputs(self) -> list[Output]:
+        return [output for output in OUTPUTS.values() if output.node == self.NAME]
 
     def subscribe(self, settings: ScanNodeSettings) -> MatchingSubscription:
         topic = settings.stream.scan_topic
         return MatchingSubscription(self, Image, topic, self.receive, or_type=B_SCAN_TYPE)
 
+    def subscribe_while_wanted(self, topic: str) -> MatchingSubscription:
+        """To another node's output: listening sets that node to work."""
+        return MatchingSubscription(
+            self, Image, topic, self.receive, wanted=self.wanted, poll_seconds=0.25
+        )
+
     def process(self, results: ScanResults, stamp: int, frame_id: str) -> None:
-        for output, publisher in self._outputs.items():
-            if publisher.get_subscription_count():
-                value = output.make(results)
-                message = self._codec.encode(output.kind, output.topic, stamp, frame_id, value)
-                publisher.publish(bytes(message.data))
+        self._outputs.publish(results, stamp, frame_id)
 
     def wanted(self) -> bool:
-        return any(publisher.get_subscription_count() for publisher in self._outputs.values())
+        return self._outputs.wanted()
 
     def apply(self, settings: ScanNodeSettings) -> None:
         subscription = self.subscribe(settings)
@@ -105,7 +107,7 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
         if not self.wanted():
             self.health.count("unwanted")
             return
-        if len(data) > _MAX_MESSAGE_BYTES:
+        if len(data) > MAX_MESSAGE_BYTES:
             self._fail(
                 f"a message of {len(data):,} bytes is past the limit of {MAX_PIXELS:,} pixels"
             )
@@ -200,13 +202,13 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
         topic, types = self._input.topic, dict(self.get_topic_names_and_types())
         if B_SCAN_TYPE in types.get(topic, ()) and self._input.kind is Image:
             return f"{topic} is a {B_SCAN_TYPE}: source the workspace that has navtech_msgs"
-        ours = [topic, *(publisher.topic_name for publisher in self._outputs.values())]
+        ours = [topic, *self._outputs.topics()]
         others = [
             name
             for name, kinds in types.items()
             if {IMAGE, B_SCAN_TYPE}.intersection(kinds)
             and self.count_publishers(name)
-            and not name.endswith((*ours, *outputs.TOPICS))
+            and not name.endswith((*ours, *TOPICS))
         ]
         return f"no scans on {topic}; other image topics: {', '.join(others) or 'none'}"
 

@@ -5,6 +5,7 @@ from pydantic import Field
 from radar_despeckle import topics
 from radar_despeckle.navtech.settings import (
     CartesianSettings,
+    FrameSettings,
     MountSettings,
     NetworkSettings,
     ScanSettings,
@@ -16,7 +17,8 @@ from radar_despeckle.settings import Settings, parameters_of
 class StreamSettings(Settings):
     scan_topic: str = Field(default=topics.POLAR, description="The raw polar scans.")
     motion_topic: str = Field(
-        default="", description="Odometry or a twist, for motion compensation. Empty is off."
+        default="",
+        description="Odometry or a twist, to deskew by, such as radar/odometry. Empty is off.",
     )
     queue_size: int = Field(
         default=1,
@@ -35,6 +37,12 @@ class StreamSettings(Settings):
 class ScanNodeSettings(Settings):
     """Each node declares the part that its stages use."""
 
+    odometry_tf: bool = Field(
+        default=False, description="Also publish the transform from odom_frame to base_frame."
+    )
+    odometry_topic: str = Field(
+        default=topics.ODOMETRY, description="The odometry, or a twist, to fuse and map by."
+    )
     stream: StreamSettings = StreamSettings()
     scan: ScanSettings = ScanSettings()
 
@@ -64,5 +72,9 @@ SHARED_PARAMETERS = {
     *parameters_of(
         StreamSettings, SensorSettings, MountSettings, NetworkSettings, CartesianSettings
     ),
+    *FrameSettings.parameters(),
+    "fused",
+    "odometry_tf",
+    "odometry_topic",
     "fix_topic",
 }

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, first_scan
 from radar_despeckle.navtech.sensors.sensor import Sensor
 from radar_despeckle.navtech.settings import NetworkSettings, ScanSettings
-from radar_despeckle.pipelines.enhance.enhancer import Enhancer
+from radar_despeckle.pipelines.enhance.enhancer import Enhancer, OdometrySource, ResultsOf, Turn
 from radar_despeckle.pipelines.enhance.parallel import available_cores, in_parallel
 from radar_despeckle.pipelines.outputs import Output, outputs_named
 
@@ -37,6 +38,7 @@ class Batch:
     overwrite: bool = False
     resume: bool = False
     threads: int = 0  # 0 is one for each core
+    odometry: OdometrySource = "auto"
     outputs: str = ""  # their names. Empty leaves the choice to the job.
 
     def __post_init__(self) -> None:
@@ -49,11 +51,37 @@ class Batch:
         sensor = Sensor(self.settings.radar)
         return first_scan(self.recording, check=lambda image: sensor.unpack(image).require_scale())
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, "Future[R]"]]:
-        """Work on as many scans at once as there are threads, and room for."""
+    @property
+    def by_radar(self) -> bool:
+        """Whether the odometry is the radar's own, and not the recording's."""
+        if self.odometry == "auto":
+            return not (self.settings.compensate_motion and self.recording.has_odometry())
+        return self.odometry == "radar"
+
+    def map(
+        self,
+        enhancer: Enhancer,
+        work: Callable[[T, ResultsOf], R],
+        items: Iterable[T],
+        journal: Journal | None = None,
+    ) -> Iterator[tuple[T, "Future[R]"]]:
+        """Work on as many items at once as there are threads, and room for.
+
+        `work` also gets a function that gives its frame's results.
+        """
+
+        def in_turn(queued: tuple[T, Turn]) -> R:
+            item, turn = queued
+            try:
+                return work(item, lambda frame: enhancer.results(frame, turn, journal))
+            finally:
+                turn.pass_on()
+
         threads = self.threads or min(available_cores(), _MOST_THREADS)
         workers = min(threads, len(self.recording), max(_PIXELS_AT_ONCE // self.sample.size, 1))
-        return in_parallel(work, items, workers, threads)
+        with closing(in_parallel(in_turn, enhancer.turns(items), workers, threads)) as done:
+            for (item, _), future in done:
+                yield item, future
 
     def journal(self, job: str, inside: bool) -> Journal:
         """The journal: `inside` an output folder, or beside an output that appears in one piece.
@@ -71,9 +99,10 @@ class Batch:
             **self.recording.choices(),
             **{name: value for name, value in settings.items() if name not in unimportant},
             "outputs": self.outputs,
+            "odometry": self.odometry,
         }
         defaults = {name: field.default for name, field in ScanSettings.parameters().items()}
-        defaults |= dict.fromkeys([*self.recording.choices(), "outputs"], "")
+        defaults |= dict.fromkeys([*self.recording.choices(), "outputs"], "") | {"odometry": "auto"}
         return Journal(folder, run, self.resume, defaults, dict(self._contents()))
 
     def check_unoccupied(self, journal: Journal, main_file: Path) -> None:
@@ -83,16 +112,23 @@ class Batch:
     def chosen(self, usual: str) -> list[Output]:
         return outputs_named(self.outputs or usual)
 
+    def enhancer(self, outputs: list[Output]) -> Enhancer:
+        sample = self.sample
+        enhancer = Enhancer(self.recording, self.settings, outputs, self.by_radar)
+        # Scans of an unclear scale then take this one's, whichever thread comes first.
+        enhancer.pipeline.sensor.unpack(sample)
+        return enhancer
+
     def start(
         self, journal: Journal, outputs: list[Output], copied: Mapping[str, Path] | None = None
     ) -> Enhancer:
         """Check all that can be checked, and only then begin to write."""
-        sample = self.sample
-        enhancer = Enhancer(self.recording, self.settings, outputs, self.settings.compensate_motion)
-        # Scans of an unclear scale then take this one's, whichever thread comes first.
-        enhancer.pipeline.sensor.unpack(sample)
+        enhancer = self.enhancer(outputs)
         scans = self.recording.files() if isinstance(self.recording, ImageFolder) else []
-        journal.begin({**{path.name: path for path in scans}, **(copied or {})})
+        journal.begin(
+            {**{path.name: path for path in scans}, **(copied or {})},
+            chained=bool(enhancer.in_order),
+        )
         return enhancer
 
     def finish(self, journal: Journal, keep_after_failures: bool) -> None:
@@ -111,7 +147,7 @@ class Batch:
                 for part in parts:
                     if part.suffix.lower() in (*BAG_SUFFIXES, ".zstd"):
                         yield part, version_of(part)
-        elif self.settings.compensate_motion:
+        elif not self.by_radar:
             odometry = np.array(
                 [(v.stamp, *(v.twist or (0, 0, 0))) for v in self.recording.velocities()], float
             )

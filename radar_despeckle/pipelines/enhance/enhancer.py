@@ -1,61 +1,103 @@
-"""The scan chain, on a recording's frames."""
+"""The scan chain on a recording's frames, several at a time."""
 
 import logging
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, TypeVar
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.navtech.recording import Frame, Recording
-from radar_despeckle.navtech.geometry.motion import Twist
 from radar_despeckle.navtech.odometry.external import ExternalOdometry
+from radar_despeckle.navtech.odometry.odometry import FIRST_SCAN
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper, as_edges
 from radar_despeckle.pipelines.outputs import Output
-from radar_despeckle.pipelines.scan import ScanPipeline, ScanResults
+from radar_despeckle.pipelines.scan import IN_ORDER, ScanPipeline, ScanResults, parts_behind
 
+T = TypeVar("T")
+OdometrySource = Literal["auto", "radar", "recording"]
+ResultsOf = Callable[[Frame], ScanResults]
 log = logging.getLogger(__name__)
 
 
+class Turn:
+    """One frame's place in the queue for odometry and fusion."""
+
+    def __init__(self, before: "Turn | None") -> None:
+        self._over: threading.Event = threading.Event()
+        self._due = before._over if before else None
+
+    def wait(self) -> None:
+        if self._due:
+            self._due.wait()
+
+    def pass_on(self) -> None:
+        self.wait()
+        self._over.set()
+
+
 class Enhancer:
+    """The networks run ahead on any thread. The stages with a memory take the frames in turn."""
+
     def __init__(
-        self, recording: Recording, settings: ScanSettings, outputs: Iterable[Output], deskew: bool
+        self,
+        recording: Recording,
+        settings: ScanSettings,
+        outputs: list[Output],
+        by_radar: bool,
     ) -> None:
         self.pipeline = ScanPipeline(**settings.values())
-        self._networks = {output.network for output in outputs}
-        for network in filter(None, self._networks):
-            self.pipeline.stage(network)
-        self._motion = _read_motion(recording) if deskew else None
+        wanted = {output.part for output in outputs}
+        if any(output.is_cartesian for output in outputs):
+            wanted.add("twist")
+        self._parts = parts_behind(wanted, settings)
+        for part, network in (("despeckled_scan", Despeckler), ("edge_scan", EdgeMapper)):
+            if part in self._parts:
+                self.pipeline.stage(network)
+        external = "estimate" in self._parts and not by_radar
+        self._odometry = _read_odometry(recording) if external else None
+        self.in_order = [part for part in IN_ORDER if part in self._parts]
+        if self._odometry and self.in_order == ["estimate"]:
+            self.in_order = []
 
-    def results(self, frame: Frame, journal: Journal | None = None) -> ScanResults:
+    def turns(self, items: Iterable[T]) -> Iterator[tuple[T, Turn]]:
+        turn = None
+        for item in items:
+            turn = Turn(turn if self.in_order else None)
+            yield item, turn
+
+    def results(self, frame: Frame, turn: Turn, journal: Journal | None = None) -> ScanResults:
         """With a `journal`, the networks' results are kept for a resumed run."""
         results = self.pipeline.begin(frame.read(), frame.stamp)
-        results.twist = self._twist(frame)
-        if journal and Despeckler in self._networks:
+        if self._odometry:
+            results.estimate = self._odometry.at(frame.stamp or 0, results.settings.mount)
+        if journal and "despeckled_scan" in self._parts:
             image = journal.remembered(f"{frame.name}.despeckled", lambda: results.despeckled)
             if "despeckled_scan" not in vars(results):
                 results.despeckled_scan = results.raw.with_image(image)
-        if journal and EdgeMapper in self._networks:
+        if "fused_scan" in self._parts:
+            _ = results.despeckled_scan
+        turn.wait()
+        for part in self.in_order:
+            getattr(results, part)
+        turn.pass_on()
+        if journal and "edge_scan" in self._parts:
             image = journal.remembered(f"{frame.name}.edges", lambda: results.edges)
             if "edge_scan" not in vars(results):
                 results.edge_scan = as_edges(results.raw).with_image(image)
+        if "estimate" in self._parts and results.estimate.problem not in ("", FIRST_SCAN):
+            log.warning("%s: its motion is unknown: %s", frame.name, results.estimate.problem)
         return results
 
-    def _twist(self, frame: Frame) -> Twist:
-        if self._motion is None:
-            return Twist()
-        twist = self._motion.at(frame.stamp or 0, self.pipeline.settings.mount)
-        if not twist.tracking:
-            log.warning("%s: no odometry near its stamp, so it is not compensated", frame.name)
-        return twist.twist
 
-
-def _read_motion(recording: Recording) -> ExternalOdometry:
-    history, samples = ExternalOdometry(), 0
+def _read_odometry(recording: Recording) -> ExternalOdometry:
+    odometry, samples = ExternalOdometry(), 0
     for stamp, twist, pose in recording.velocities():
         with recording.skipping_failure(f"the odometry at {stamp}"):
-            history.add(stamp, twist, pose)
+            odometry.add(stamp, twist, pose)
             samples += 1
     if not samples:
-        raise RadarError(f"{recording.path} holds no odometry to compensate motion with")
-    return history
+        raise RadarError(f"{recording.path} holds no odometry: leave out --odometry recording")
+    return odometry

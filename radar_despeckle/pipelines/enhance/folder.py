@@ -20,7 +20,8 @@ from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.navtech.output_files import write_output
 from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
-from radar_despeckle.pipelines.enhance.enhancer import Enhancer
+from radar_despeckle.pipelines.enhance.drive_files import DriveFiles
+from radar_despeckle.pipelines.enhance.enhancer import Enhancer, ResultsOf
 from radar_despeckle.pipelines.outputs import OUTPUTS, Output
 
 Targets = Callable[[str], dict[Path, Output]]  # from a scan's name to its files
@@ -32,16 +33,19 @@ def write_folder(
     targets: Targets,
     subfolders: Collection[str] = (),
     copies: Mapping[Path, Path] | None = None,
+    drive: DriveFiles | None = None,
 ) -> None:
     """With `subfolders`, the job's earlier files in any others stay. `copies` makes it a data set.
 
     One image only joins what is there, and is not recorded.
     """
     recording, output, copied = batch.recording, batch.output, copies or {}
+    drive = drive or DriveFiles()
     inputs, recorded = [*recording.files(), *copied.values()], not is_image(recording.path)
     with claim_output(output, folder=True):
         journal = batch.journal(job, inside=True)
         scans = [path for frame in recording.frames() for path in targets(frame.name)]
+        scans += [output / name for name in drive.names]
         names = {str(path.relative_to(output)) for path in (*scans, *copied)}
         on_record = earlier_files(output, job, inputs) if recorded else []
         earlier = [n for n in on_record if not subfolders or Path(n).parts[0] in subfolders]
@@ -50,13 +54,15 @@ def write_folder(
             journal.replaces = earlier
             if copies is not None:
                 _refuse_other_scans(scans, {output / name for name in earlier})
-        outputs = list(targets(next(recording.frames()).name).values())
+        outputs = [*targets(next(recording.frames()).name).values(), *drive.outputs]
         enhancer = batch.start(journal, outputs, {str(path): path for path in copied.values()})
         for folder in {path.parent for path in (*scans, *copied)}:
             clear_dead_staging(folder)  # drafts lie here if it is a link to another disk
         if recorded:  # first, so that a killed run's files are known too
             record_files(output, {*on_record, *names}, record_of(job))
-        write_scans(batch, journal, enhancer, targets)
+        drive.prepare(enhancer)
+        order = write_scans(batch, journal, enhancer, targets, drive)
+        drive.write(output, order, enhancer, journal.folder)
         for target, path in copied.items():  # last, so that an SDK does not open half a sequence
             if not journal.is_done(str(path)) or not target.exists():
                 with recording.skipping_failure():
@@ -68,38 +74,49 @@ def write_folder(
         batch.finish(journal, keep_after_failures=True)
 
 
-def write_scans(batch: Batch, journal: Journal, enhancer: Enhancer, targets: Targets) -> None:
-    recording = batch.recording
+def write_scans(
+    batch: Batch, journal: Journal, enhancer: Enhancer, targets: Targets, drive: DriveFiles
+) -> list[str]:
+    """Returns the scans' names, in order."""
 
-    def write(frame: Frame) -> None:
+    def write(frame: Frame, results_of: ResultsOf) -> None:
         files = targets(frame.name)
         if journal.is_done(frame.name) and all(map(Path.exists, files)):
+            if enhancer.in_order or drive.names:  # what follows depends on it
+                drive.note(frame, results_of(frame))
             return
         polar = enhancer.pipeline.sensor.is_polar
-        same_shape = not polar or set(files.values()) == {OUTPUTS["polar"]}
+        same_shape = not polar or not drive.names and set(files.values()) == {OUTPUTS["polar"]}
         if same_shape and frame.path and is_layered(frame.path):
             for path, output in files.items():
-                _write_layers(frame, frame.path, path, output, enhancer, journal.folder)
+                _write_layers(frame, frame.path, path, output, results_of, journal.folder)
         else:
-            results = enhancer.results(frame)
-            values = [output.make(results) for output in files.values()]  # all or none
+            results = results_of(frame)
+            values = [output.of(results) for output in files.values()]  # all or none
+            drive.note(frame, results)
             for (path, output), value in zip(files.items(), values, strict=True):
                 write_output(path, output.kind, value, journal.folder)
         journal.mark_done(frame.name)
 
-    for frame, written in batch.map(write, progress(recording)):
-        with recording.skipping_failure(frame.name):
+    order = []
+    for frame, written in batch.map(enhancer, write, progress(batch.recording)):
+        order.append(frame.name)
+        with batch.recording.skipping_failure(frame.name):
             written.result()
+    return order
 
 
 def _write_layers(
-    frame: Frame, source: Path, target: Path, output: Output, enhancer: Enhancer, stage_in: Path
+    frame: Frame, source: Path, target: Path, output: Output, results_of: ResultsOf, stage_in: Path
 ) -> None:
     """A TIFF with its pages, bands, place and no-data value kept."""
     from radar_despeckle.formats.tiff import Band, rewrite_bands  # slow to import
 
     def change(band: Band) -> np.ndarray:
-        return band.stored(output.make(enhancer.results(frame._replace(read=band.measured))))
+        image = output.of(results_of(frame._replace(read=band.measured)))
+        if image.shape != band.values.shape:
+            raise RadarError(f"the output {output.name} cannot keep the bands of {source}")
+        return band.stored(image)
 
     rewrite_bands(source, target, change, stage_in)
 

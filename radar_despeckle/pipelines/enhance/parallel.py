@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ def available_cores() -> int:
 
 def in_parallel(
     work: Callable[[T], R], items: Iterable[T], workers: int, threads: int
-) -> Iterator[tuple[T, "Future[R]"]]:
+) -> Generator[tuple[T, "Future[R]"], None, None]:
     """Each item, in order, with the future of its work. Only a few are ever under way.
 
     The workers share `threads` between them.

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.bags.codec import Message
-from radar_despeckle.formats.bags.message_fields import IMAGE
+from radar_despeckle.formats.bags.result_codec import METADATA, ResultCodec
 from radar_despeckle.formats.bags.stream import Entry, message_stream, side_topics
 from radar_despeckle.formats.bags.writer import claim_bag, codec_for, main_file, write_bag
 from radar_despeckle.formats.navtech.recording import Frame, stamp_of
+from radar_despeckle.navtech.geometry.cartesian import Grid
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
-from radar_despeckle.pipelines.outputs import OUTPUTS
+from radar_despeckle.pipelines.enhance.enhancer import ResultsOf
+from radar_despeckle.pipelines.outputs import METADATA_SUFFIX
 
 _Stretch = tuple[list[Message], Frame | None]
 _STRETCH_BYTES = 2**24
+_USUAL = "raw_cartesian,polar,cartesian,edges_polar,edges"
 
 
 def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
@@ -23,32 +26,41 @@ def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
 
 
 def _enhance(batch: Batch, namespace: str) -> None:
-    recording, codec = batch.recording, codec_for(batch.output)
+    recording, codec = batch.recording, ResultCodec(codec_for(batch.output).ros1)
     journal = batch.journal("bag", inside=False)
     batch.check_unoccupied(journal, main_file(batch.output))
     prefix = topics.namespace_prefix(namespace)
     polar = batch.settings.radar.sensor != "image"
-    outputs = batch.chosen(",".join(n for n, o in OUTPUTS.items() if polar or o.kind == IMAGE))
-    ours = {f"/{prefix}{output.topic}" for output in outputs}
+    outputs = batch.chosen(f"{_USUAL},detections" if polar else _USUAL)
+    names = {o: o.topic if o.topic == topics.TF else f"/{prefix}{o.topic}" for o in outputs}
+    ours = set(names.values()) - {topics.TF}
     if taken := sorted(ours & {topic.name for topic in side_topics(recording, codec)}):
         raise RadarError(f"{recording.path} already has {taken[0]}: pass --namespace for ours")
     enhancer = batch.start(journal, outputs)
 
-    def process(stretch: _Stretch) -> list[Message]:
+    scales = [names[o] + METADATA_SUFFIX for o in outputs if o.is_cartesian and polar]
+
+    def process(stretch: _Stretch, results_of: ResultsOf) -> tuple[list[Message], Grid | None]:
         _, frame = stretch
         if frame is None:
-            return []
-        results, header = enhancer.results(frame, journal), (stamp_of(frame), frame.frame_id)
-        return [codec.encode(o.kind, prefix + o.topic, *header, o.make(results)) for o in outputs]
+            return [], None
+        results, header = results_of(frame), (stamp_of(frame), frame.frame_id)
+        made = [codec.encode(o.kind, names[o], *header, o.of(results)) for o in outputs]
+        return made, results.grid if scales else None
 
     def messages() -> Iterator[Message]:
-        stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings.radar.sensor))
+        stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings))
+        latched = None
         with progress(recording) as bar:
-            for (originals, frame), results in batch.map(process, stretches):
+            for (originals, frame), results in batch.map(enhancer, process, stretches, journal):
                 yield from originals
                 if frame:
                     with recording.skipping_failure(frame.name):
-                        yield from (m._replace(time=originals[-1].time) for m in results.result())
+                        made, grid = results.result()
+                        if grid != latched:
+                            stamp, latched = stamp_of(frame), grid
+                            made[:0] = [codec.encode(METADATA, t, stamp, "", grid) for t in scales]
+                        yield from (message._replace(time=originals[-1].time) for message in made)
                     bar.update()
 
     write_bag(batch.output, messages(), journal.folder)

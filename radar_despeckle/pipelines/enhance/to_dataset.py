@@ -18,7 +18,7 @@ from radar_despeckle.pipelines.outputs import OUTPUTS, Output
 
 
 def enhance_to_dataset(batch: Batch) -> None:
-    """The whole sequence in its own layout, with the radar's images despeckled."""
+    """The whole sequence in its own layout, with the radar's images despeckled or `fused`."""
     dataset = batch.recording
     if not isinstance(dataset, Dataset) or dataset.path.is_file():
         raise RadarError(f"{dataset.path} is not a RADIATE, Oxford, Boreas or MulRan sequence")
@@ -27,14 +27,15 @@ def enhance_to_dataset(batch: Batch) -> None:
         raise RadarError(f"{batch.output} and the sequence {dataset.root} lie one inside the other")
     _require_native_geometry(batch)
     polar = dataset.folder.relative_to(dataset.root)
+    scans = OUTPUTS["fused_polar" if batch.settings.fused else "polar"]
     views = {
-        folder: _drawn_by(PolarToCartesian(**batch.settings.radar.values(), **geometry))
+        folder: _drawn_by(scans, PolarToCartesian(**batch.settings.radar.values(), **geometry))
         for folder, geometry in dataset.cartesian_folders().items()
     }
 
     def targets(name: str) -> dict[Path, Output]:
         cartesian = {batch.output / folder / name: view for folder, view in views.items()}
-        return {batch.output / polar / name: OUTPUTS["polar"], **cartesian}
+        return {batch.output / polar / name: scans, **cartesian}
 
     copies = {batch.output / path.relative_to(dataset.root): path for path in _other_files(dataset)}
     for name, original in dataset.implied_files().items():
@@ -52,8 +53,8 @@ def _require_native_geometry(batch: Batch) -> None:
             raise RadarError(f"a data set's labels fit only its own geometry, so leave out {name}")
 
 
-def _drawn_by(convert: PolarToCartesian) -> Output:
-    return OUTPUTS["cartesian"]._replace(make=lambda r: convert.process(r.despeckled_scan))
+def _drawn_by(scans: Output, convert: PolarToCartesian) -> Output:
+    return scans._replace(make=lambda _, scan: convert.process(scan))
 
 
 def _other_files(dataset: Dataset) -> Iterator[Path]:

@@ -7,17 +7,21 @@ from radar_despeckle.formats.atomic import (
 from radar_despeckle.formats.images import is_image
 from radar_despeckle.formats.navtech.output_files import file_name
 from radar_despeckle.pipelines.enhance.batch import Batch
+from radar_despeckle.pipelines.enhance.drive_files import WHOLE_DRIVE, DriveFiles
 from radar_despeckle.pipelines.enhance.folder import check_targets, write_folder, write_scans
 from radar_despeckle.pipelines.outputs import OUTPUTS
 
 
 def enhance_to_folders(batch: Batch) -> None:
     outputs = batch.chosen("polar,cartesian,edges")
+    each_scan = [output for output in outputs if output.name not in WHOLE_DRIVE]
+    drive = DriveFiles(outputs, polar=batch.settings.radar.sensor != "image")
     write_folder(
         batch,
         "enhance",
-        lambda name: {batch.output / o.name / file_name(o.kind, name): o for o in outputs},
-        subfolders=[output.name for output in outputs],
+        lambda name: {batch.output / o.name / file_name(o.kind, name): o for o in each_scan},
+        subfolders=[*(output.name for output in outputs), *drive.names],
+        drive=drive,
     )
 
 
@@ -32,5 +36,5 @@ def despeckle_to_files(batch: Batch) -> None:
         journal = batch.journal("despeckle", inside=False)
         check_targets(batch, journal, [output], batch.recording.files())
         enhancer = batch.start(journal, [despeckled])
-        write_scans(batch, journal, enhancer, lambda _: {output: despeckled})
+        write_scans(batch, journal, enhancer, lambda _: {output: despeckled}, DriveFiles())
         batch.finish(journal, keep_after_failures=False)

@@ -8,6 +8,7 @@ from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.formats.pictures import side_by_side, write_video
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
+from radar_despeckle.pipelines.enhance.enhancer import ResultsOf
 from radar_despeckle.pipelines.outputs import outputs_named
 
 
@@ -22,13 +23,13 @@ def _enhance(batch: Batch) -> None:
     panels = outputs_named("raw_cartesian,cartesian,edges")
     enhancer = batch.start(journal, panels)
 
-    def draw(frame: Frame) -> np.ndarray:
-        results = enhancer.results(frame, journal)
-        raw, despeckled, edges = (panel.make(results) for panel in panels)
+    def draw(frame: Frame, results_of: ResultsOf) -> np.ndarray:
+        results = results_of(frame)
+        raw, despeckled, edges = (panel.of(results) for panel in panels)
         return side_by_side(raw, despeckled, edges, results.raw.full_scale)
 
     def pictures() -> Iterator[np.ndarray]:
-        for frame, picture in batch.map(draw, progress(recording)):
+        for frame, picture in batch.map(enhancer, draw, progress(recording), journal):
             with recording.skipping_failure(frame.name):
                 yield picture.result()
 
