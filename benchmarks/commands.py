@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from timing import (
+    LARGE,
     median_seconds,
     print_header,
     print_row,
     run_command,
     sequence,
+    settings_of,
     tiled_scan,
     whole_scan,
 )
@@ -18,7 +20,6 @@ from radar_despeckle import Despeckler
 from radar_despeckle.formats.images import read_image, write_image
 from radar_despeckle.formats.navtech.sources import open_recording
 
-LARGE = "4096 x 4096"
 RUNS = (  # the command, its output's name, the scans and their number
     ("enhance", "out", "radiate", 1),
     ("enhance", "out", "radiate", 100),
@@ -33,19 +34,20 @@ RUNS = (  # the command, its output's name, the scans and their number
 
 def measure(scratch, command, output, kind, count):
     if kind == LARGE:
-        sensor, files = "radiate", [scratch / "large.png"]
+        files = [scratch / "large.png"]
         write_image(files[0], tiled_scan(4096))
     else:
-        sensor, files = kind, open_recording(sequence(kind)).files()
+        files = open_recording(sequence(kind)).files()
     source = scratch / "in"
     source.mkdir()
     for index in range(count):
         (source / f"{index:06}.png").symlink_to(files[index % len(files)].resolve())
-    calls = whole_scan(sensor) if command == "enhance" else Despeckler(sensor, device="cpu")
+    calls = whole_scan(kind) if command == "enhance" else Despeckler(kind, device="cpu")
     library = partial(calls, read_image(files[0]))
     timing = {"rounds": 1, "repeats": 2} if kind == LARGE else {}
     (before,) = median_seconds(library, **timing)
-    used = run_command(command, source, scratch / output, "--sensor", sensor, "--device", "cpu")
+    options = (f"--{name.replace('_', '-')}={value}" for name, value in settings_of(kind).items())
+    used = run_command(command, source, scratch / output, *options, "--device", "cpu")
     (after,) = median_seconds(library, **timing)
     rate, ratio = count / used.seconds, used.seconds / count / ((before + after) / 2)
     figures = f"{used.seconds:.1f}", f"{rate:.1f}", f"{ratio:.2f}", f"{used.mebibytes:.0f}"

@@ -2,7 +2,16 @@
 
 import cv2
 import numpy as np
-from timing import median_seconds, print_header, print_row, sample_scan, tiled_scan, whole_scan
+from timing import (
+    LARGE,
+    median_seconds,
+    print_header,
+    print_row,
+    sample_scan,
+    settings_of,
+    tiled_scan,
+    whole_scan,
+)
 
 from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian
 
@@ -24,8 +33,9 @@ def non_local_means(image):
 
 
 def compare(name, sensor, scan, **timing):
-    despeckle, whole = Despeckler(sensor, device="cpu"), whole_scan(sensor)
-    convert, detect = PolarToCartesian(sensor), Detector(sensor)
+    settings = settings_of(sensor)
+    despeckle, whole = Despeckler(**settings, device="cpu"), whole_scan(sensor)
+    convert, detect = PolarToCartesian(**settings), Detector(**settings)
     rows = np.ascontiguousarray(scan[:, 11:] if sensor == "oxford" else scan.T)
     size = convert.grid(scan).size
     peers = {
@@ -36,7 +46,7 @@ def compare(name, sensor, scan, **timing):
         ("Despeckle", lambda: despeckle(scan), "fastNlMeansDenoising"),
         ("Despeckle, edges, both Cartesian", lambda: whole(scan), "fastNlMeansDenoising"),
         ("Polar to Cartesian", lambda: convert(scan), "warpPolar"),
-        ("The same, motion compensated", lambda: convert(scan, (10, 0, 0.1)), "warpPolar"),
+        ("The same, deskewed", lambda: convert(scan, (10, 0, 0.1)), "warpPolar"),
         ("Detect (CFAR)", lambda: detect(scan), None),
     ]
     if sensor == "oxford":
@@ -71,7 +81,7 @@ def main():
     print_header("Scan", "Work", "ms", "Peer, ms", "Times as fast")
     compare("RADIATE", "radiate", sample_scan("radiate"), rounds=15)
     compare("Oxford", "oxford", sample_scan("oxford"), rounds=9, repeats=3)
-    compare("4096 x 4096", "radiate", tiled_scan(4096), rounds=3, repeats=2)
+    compare(LARGE, LARGE, tiled_scan(4096), rounds=3, repeats=2)
     compare_general(tiled_scan(1024))
 
 

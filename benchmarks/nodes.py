@@ -16,7 +16,16 @@ import rclpy
 import torch
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
-from timing import median_seconds, print_header, print_row, sample_scan, tiled_scan, whole_scan
+from timing import (
+    LARGE,
+    median_seconds,
+    print_header,
+    print_row,
+    sample_scan,
+    settings_of,
+    tiled_scan,
+    whole_scan,
+)
 
 from radar_despeckle import topics
 from radar_despeckle.nodes._base.messages import image_message
@@ -24,7 +33,6 @@ from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_
 
 PATIENCE, IDLE_SECONDS, ROUNDS = 60, 10, 10
 OUTPUTS = topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN
-LARGE = "4096 x 4096"
 RUNS = (  # the scan, the pipeline's threads, and other processes that keep a core busy
     ("radiate", 1, 0),
     ("radiate", 2, 0),
@@ -69,7 +77,7 @@ def round_trip(node, process, source, outputs, scan):
         return 1000 * (time.perf_counter() - sent)
 
     spin_until(node, [process], publisher.get_subscription_count, PATIENCE)
-    time.sleep(4)  # until the nodes have settled on one subscription each
+    time.sleep(4)  # until every node has subscribed
     send()
     yield send
     for subscription in subscriptions:
@@ -78,7 +86,7 @@ def round_trip(node, process, source, outputs, scan):
 
 
 def measure(node, kind, threads, busy):
-    sensor, scan = ("radiate", tiled_scan(4096)) if kind == LARGE else (kind, sample_scan(kind))
+    scan = tiled_scan(4096) if kind == LARGE else sample_scan(kind)
     repeats = 1 if kind == LARGE else 10
     with ExitStack() as stack:
         echo = start(stack, __file__, "echo")
@@ -86,8 +94,8 @@ def measure(node, kind, threads, busy):
             republished = np.median([send() for _ in range(ROUNDS * repeats)])
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
-    library, times, alone = partial(whole_scan(sensor), scan), [], []
-    parameters = {"sensor": sensor, "threads": threads, "device": "cpu"}
+    library, times, alone = partial(whole_scan(kind), scan), [], []
+    parameters = {**settings_of(kind), "threads": threads, "device": "cpu"}
     began = time.perf_counter()
     with node_process("pipeline", parameters) as pipeline:
         spin_until(node, [pipeline], lambda: node.count_subscribers(topics.POLAR), PATIENCE)

@@ -15,6 +15,16 @@ import psutil
 import radar_despeckle
 from radar_despeckle.formats.navtech.sources import first_scan, open_recording
 
+radar_despeckle.tune_allocators()  # as the commands and the nodes do
+LARGE = "4096 x 4096"
+
+
+def settings_of(kind: str) -> dict[str, object]:
+    """For scans of `radiate`, `oxford` or `LARGE`."""
+    if kind != LARGE:
+        return {"sensor": kind}
+    return {"sensor": "navtech", "range_resolution": 0.173611, "azimuth_axis": "columns"}
+
 
 def median_seconds(*calls: Callable[[], object], rounds: int = 5, repeats: int = 6) -> list[float]:
     """Each call's median time, over `rounds` turns of `repeats` calls after one to warm up."""
@@ -51,13 +61,15 @@ def run_command(*words: object) -> Usage:
     return usage
 
 
-def whole_scan(sensor: str, **settings: object) -> Callable[[np.ndarray], object]:
+def whole_scan(kind: str, **settings: object) -> Callable[[np.ndarray], object]:
     """The library calls that despeckle a scan, map its edges, and draw both from above."""
-    settings = {"device": "cpu", **settings}
-    despeckle = radar_despeckle.Despeckler(sensor, **settings)
-    edges = radar_despeckle.EdgeMapper(sensor, **settings)
-    convert = radar_despeckle.PolarToCartesian(sensor, settings["device"])
-    return lambda scan: (convert(despeckle(scan)), convert(edges(scan)))
+    pipeline = radar_despeckle.ScanPipeline(**{"device": "cpu", **settings_of(kind), **settings})
+
+    def run(scan: np.ndarray) -> object:
+        results = pipeline.begin(scan, None)
+        return results.cartesian(results.despeckled_scan), results.cartesian(results.edge_scan)
+
+    return run
 
 
 def sequence(sensor: str) -> Path:

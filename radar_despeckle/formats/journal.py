@@ -73,6 +73,11 @@ class Journal:
         self._write(_DONE, "".join(f"{key}\n" for key in self._done))
         self._write(_SOURCES, json.dumps(versions))
 
+    def forget(self, names: Iterable[str]) -> None:
+        """Have these made again, even if this run is interrupted too."""
+        self._forget(names)
+        self._write(_DONE, "".join(f"{key}\n" for key in self._done))
+
     def began_after(self, path: Path) -> bool:
         """Whether `path` was there, as it is now, when the resumed run began."""
         return self.resumed and path.exists() and path.stat().st_ctime_ns <= self._began()

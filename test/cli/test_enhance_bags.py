@@ -123,7 +123,8 @@ def test_a_drivers_bag_keeps_its_topics_and_gains_ours(
     assert "range_resolution" in cli(*words, exit_code=1)
     cli(*words, "--range-resolution", 0.0438, *one_thread)
     bag = read_bag(tmp_path / output)
-    expected = {topic: 2, "/status": 1} | {f"/{name}": 2 for name in TOPICS}
+    expected = {topic: 2, "/status": 1} | {f"/{name}": 2 for name in TOPICS[:6]}
+    expected |= {f"/{name}/metadata": 1 for name in TOPICS[:6] if name.endswith("cartesian")}
     assert {name: len(messages) for name, messages in bag.items()} == expected
     assert bag["/status"][0].celsius == 21.5
     scan, ours = scan_in(layout, 1), bag["/radar/despeckled/polar"][1]

@@ -197,9 +197,8 @@ def test_motion_is_compensated_from_the_data_sets_odometry(cli, sequence, tmp_pa
     x, y = REFLECTOR
     driven = 10 * 0.25 * np.arctan2(-y, x) / (2 * np.pi)  # at 10 m/s, until the beam got there
     assert brightest(load(path), 0.1728) == pytest.approx((x + driven, y), abs=0.07)
-    assert "no odometry" in cli(
-        "enhance", sequence, tmp_path / "b", "--compensate-motion", exit_code=1
-    )
+    words = "--compensate-motion", "--odometry", "recording"
+    assert "no odometry" in cli("enhance", sequence, tmp_path / "b", *words, exit_code=1)
 
 
 def test_help_and_the_converter_import_neither_torch_nor_ros():

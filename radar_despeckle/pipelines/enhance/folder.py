@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -79,9 +80,15 @@ def write_scans(
 ) -> list[str]:
     """Returns the scans' names, in order."""
 
+    def is_done(frame: Frame) -> bool:
+        return journal.is_done(frame.name) and all(map(Path.exists, targets(frame.name)))
+
+    if journal.resumed and enhancer.in_order:  # scans after a gap were made without the one in it
+        journal.forget(frame.name for frame in dropwhile(is_done, batch.recording.frames()))
+
     def write(frame: Frame, results_of: ResultsOf) -> None:
         files = targets(frame.name)
-        if journal.is_done(frame.name) and all(map(Path.exists, files)):
+        if is_done(frame):
             if enhancer.in_order or drive.names:  # what follows depends on it
                 drive.note(frame, results_of(frame))
             return
