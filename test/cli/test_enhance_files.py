@@ -33,7 +33,14 @@ def contents(root):
 def test_enhance_writes_what_the_library_gives(cli, sequence, tmp_path, one_thread):
     cli("enhance", sequence, tmp_path / "out", *one_thread)
     names = sorted(p.name for p in (tmp_path / "out").iterdir())
-    assert names == [".written-enhance.json", "cartesian", "edges", "polar"]
+    assert names == [
+        ".written-enhance.json",
+        "cartesian",
+        "cartesian.yaml",
+        "edges",
+        "edges.yaml",
+        "polar",
+    ]
     scan, convert = simulated_scan(2), PolarToCartesian()
     clean = Despeckler()(scan)
     expected = {"polar": clean, "cartesian": convert(clean), "edges": convert(EdgeMapper()(scan))}
@@ -110,7 +117,7 @@ def test_an_unreadable_scan_is_named_the_rest_are_done_and_resume_fills_it_in(
     )
     cli("enhance", sequence, out, "--resume")
     assert (out / "polar" / "000001.png").stat().st_mtime_ns == first.st_mtime_ns
-    assert len(contents(out)) == 9 + 1  # and the record
+    assert len(contents(out)) == 9 + 3  # and the record, and the scales
 
 
 def test_an_earlier_output_is_replaced_only_when_asked(cli, sequence, tmp_path):

@@ -57,6 +57,6 @@ def write_grids(path: Path, grids: Mapping[str, Grid], stage_in: Path) -> None:
 
 
 def _described(grid: Grid) -> dict[str, Any]:
-    half = grid.size * grid.resolution / 2
+    half = round(float(grid.size * grid.resolution / 2), 6)
     size = {"width": grid.size, "height": grid.size}
-    return {"resolution": float(grid.resolution), **size, "origin": [float(half), float(half)]}
+    return {"resolution": float(grid.resolution), **size, "origin": [half, half]}
