@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import rasterio
@@ -14,6 +15,10 @@ Transform = tuple[float, float, float, float, float, float]
 """GDAL's order: x of the corner, x a column, x a row, y of the corner, y a column, y a row."""
 
 _LOCAL = 'LOCAL_CS["Local coordinates",UNIT["metre",1],AXIS["East",EAST],AXIS["North",NORTH]]'
+# Some builds of GDAL lack Zstandard, and Deflate is too slow for tiles. Echoes hardly compress
+# anyway: what saves room is leaving out the blocks where nothing was measured.
+_SPARSE = {"blockxsize": 32, "blockysize": 32, "sparse_ok": True}
+_DEFLATED = {"blockxsize": 128, "blockysize": 128, "compress": "deflate", "zlevel": 1}
 
 
 def transform_of(window: Window) -> Transform:
@@ -33,7 +38,7 @@ def write_geotiff(
     crs: CRS | None,
     tags: Mapping[str, str],
     band_tags: Sequence[Mapping[str, str]],
-    compress: str = "zstd",
+    compress: Literal["none", "deflate"] = "none",
 ) -> None:
     """Write band x row x column, whole or not at all. Each band's tags hold its `NAME`."""
     profile = {
@@ -47,11 +52,8 @@ def write_geotiff(
         "transform": rasterio.Affine.from_gdal(*transform),
         "interleave": "band",
         "tiled": True,
-        "blockxsize": 128,
-        "blockysize": 128,
-        "compress": compress,
-        "zstd_level" if compress == "zstd" else "zlevel": 1,
         "bigtiff": "if_safer",
+        **(_DEFLATED if compress == "deflate" else _SPARSE),
     }
     with tiff_output(path) as name, open_tiff(name, "w", **profile) as file:
         file.update_tags(**tags)
