@@ -22,7 +22,9 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{PACKAGE}*"]),
-    package_data={"": ["py.typed", "weights/*.safetensors", "recipes/*.yaml", "*.xml"]},
+    package_data={
+        "": ["py.typed", "weights/*.safetensors", "recipes/*.yaml", "*.xml", "templates/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -47,8 +49,18 @@ setup(
         "setuptools<80",
     ],
     extras_require={
-        # numba 0.58.0 installs beside Ubuntu 22.04's numpy 1.21, and then refuses to import.
-        "gpr": ["llvmlite", "numba!=0.58.0", "pynmea2", "pyproj", "scipy", "segyio"],
+        "gpr": [
+            "jinja2>=3",
+            "llvmlite",
+            "matplotlib>=3.6",
+            # 0.58.0 installs beside Ubuntu 22.04's numpy 1.21, and then refuses to import.
+            "numba!=0.58.0",
+            "pillow>=9",
+            "pynmea2",
+            "pyproj",
+            "scipy",
+            "segyio",
+        ],
         "train": ["scipy"],
         "onnx": ["onnx", "onnxruntime", "onnxscript", "torch>=2.6"],
         # A third party's builds of ROS 2, for x86-64 Linux machines that have no ROS.

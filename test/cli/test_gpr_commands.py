@@ -101,7 +101,7 @@ def test_a_section_is_in_metres_along_and_below(lanes, tmp_path):
     assert abs(peak(output)[1] - complex(12.0, DEPTH)) < 0.015
     with rasterio.open(output) as file:
         assert float(file.tags()["PERMITTIVITY"]) == pytest.approx(6, rel=0.08)
-    assert "a section is a .tif" in run("migrate", lanes / "lane_1.rd3", tmp_path / "a.png").output
+    assert "a section is a .tif" in run("migrate", lanes / "lane_1.rd3", tmp_path / "a.jpg").output
 
 
 def test_without_the_extra_one_line_says_what_to_install(lanes, tmp_path, monkeypatch):
