@@ -1,4 +1,6 @@
 import importlib.util
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -43,7 +45,8 @@ def command(
 ) -> None:
     """Run the real nodes on a simulated drive, and write a before and after picture.
 
-    With the simulator, a GPR survey is then mapped too. --source gpr_simulator does only that.
+    With the simulator, a GPR survey is then mapped and reported too. --source gpr_simulator does
+    only that.
     """
     if importlib.util.find_spec("rclpy") is None:
         raise RadarError(
@@ -54,7 +57,7 @@ def command(
 
     click.get_current_context().with_resource(claim_output(output, folder=True))
     if str(source) == gpr_survey.SIMULATOR:
-        require_gpr_extra()
+        require_gpr_extra(drawing=True)
         return _map_survey(output)
     if gpr_survey.open_gpr_survey(source):
         raise RadarError(f"{source} is a GPR survey: map it with radar-despeckle mosaic")
@@ -72,24 +75,35 @@ def command(
     click.echo(f"Wrote {output / 'radar.png'}")
     if isinstance(recording, simulated_drive.SimulatedDrive):
         try:
-            require_gpr_extra()
+            require_gpr_extra(drawing=True)
         except RadarError as error:
             click.echo(f"No GPR survey was mapped. {error}")
         else:
             _map_survey(output)
 
 
-def _write_picture(path: Path, picture: np.ndarray) -> None:
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft that replaces an earlier demo's file, and sets anyone else's aside."""
     folder, record = path.parent, record_of("demo")
     with updating_files(folder, [path.name], recorded_files(folder, record), record) as draft:
-        write_image(draft / path.name, picture)
+        yield draft / path.name
+
+
+def _write_picture(path: Path, picture: np.ndarray) -> None:
+    with _replacing(path) as draft:
+        write_image(draft, picture)
 
 
 def _map_survey(output: Path) -> None:
     from radar_despeckle.nodes._demo.gpr import run_gpr_demo
+    from radar_despeckle.pipelines.report import write_report
 
     with replacing_mosaic(output / "gpr") as draft:
         click.echo("Playing a simulated GPR survey through the mosaicker...")
         picture = run_gpr_demo(draft)
     _write_picture(output / "gpr.png", picture)
     click.echo(f"Wrote {output / 'gpr.png'}, and {output / 'gpr' / INDEX_NAME} for QGIS")
+    with _replacing(output / "report.html") as draft:
+        write_report(output / "gpr", draft, "A simulated road")
+    click.echo(f"Wrote {output / 'report.html'}: open it in a browser")

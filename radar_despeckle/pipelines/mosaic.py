@@ -138,6 +138,12 @@ class Mosaic:
         points = self.store.ridge_points(tiles)
         return finder.cracks(np.frombuffer(points, point_type(self.layout.ground.slices)))
 
+    def crack_obstacle(self) -> str:
+        """Why cracks are not looked for; empty if they are."""
+        if (finder := self.inspection.finder) is None:
+            return "find_cracks is off"
+        return finder.obstacle(self.store.every(at_most=32)) or self._too_narrow()
+
     def tiles(self) -> dict[str, Window]:
         """The tile files by name."""
         names = {tile_name(tile): tile for tile in self.store.tiles()}
@@ -178,9 +184,9 @@ class Mosaic:
 
     def _write_cracks(self, draft: Path) -> list[str]:
         """Returns what the report says of them."""
-        if (finder := self.inspection.finder) is None:
+        if self.inspection.finder is None:
             return []
-        if obstacle := finder.obstacle(self.store.every(at_most=32)) or self._too_narrow():
+        if obstacle := self.crack_obstacle():
             return [f"Cracks were not looked for: {obstacle}."]
         cracks = self.cracks()
         write_cracks(draft / CRACKS_NAME, cracks, self.layout.crs)

@@ -121,6 +121,7 @@ def test_demo_writes_its_picture(tmp_path):
     ]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "latency" in printed
+    assert (tmp_path / "report.html").read_text().count('class="close-up"') >= 5
     for name in ("radar.kept1.png", "gpr/mosaic.vrt.qml"):
         assert (tmp_path / name).read_text() == "mine"
     raw, despeckled, edges = np.hsplit(load(tmp_path / "radar.png").astype(float), 3)
