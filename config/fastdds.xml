@@ -1,1 +1,1 @@
-../radar_despeckle/nodes/fastdds.xml
+../radar_despeckle/nodes/_base/fastdds.xml
