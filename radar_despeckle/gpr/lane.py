@@ -1,6 +1,6 @@
 """Scans and fixes in, swaths out: the one path that both survey files and live data take.
 
-1. `positioning/jumps.py` rejects the GNSS fixes that jump off the track.
+1. `positioning/wheel.py` and `jumps.py` reject the fixes that contradict the wheel or the track.
 2. `positioning/track.py` smooths the rest, and gives each scan its position and heading.
 3. `positioning/spacing.py` resamples time-triggered scans to even steps.
 4. `imaging/imager.py` removes the background, conditions the traces and migrates them.
@@ -17,10 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.imaging.imager import Block, Focus, Imager
+from radar_despeckle.gpr.mapping.gridding import OVERLAP
 from radar_despeckle.gpr.positioning.jumps import JumpFilter, MapFix
 from radar_despeckle.gpr.positioning.spacing import EvenSpacer
 from radar_despeckle.gpr.positioning.track import NOWHERE, POSE, Track
+from radar_despeckle.gpr.positioning.wheel import LiveWheel
 from radar_despeckle.gpr.settings import MosaicSettings
 from radar_despeckle.gpr.swath import Swath
 
@@ -36,6 +39,10 @@ class Tally:
     gaps: int = 0
     """Places where the track goes on but scans are missing."""
     distance: float = 0.0
+    rolled: float = 0.0
+    """What the wheel measured of that distance, if there is one."""
+    against_wheel: int = 0
+    """Live fixes that were left out."""
     dead_channels: frozenset[int] = field(default_factory=frozenset)
 
 
@@ -51,6 +58,7 @@ class Lane:
     """Fixes and scans share a clock, and may arrive in any interleaving with the same result.
 
     With no `jumps` filter the fixes are surveyed coordinates, taken as they are.
+    `line_spacing` is the metres to the lines beside this one: inf for none, None if unknown.
     """
 
     def __init__(
@@ -61,11 +69,10 @@ class Lane:
         line_spacing: float | None = None,
     ) -> None:
         self._focus, self.jumps = focus, jumps
-        # A single channel is interpolated sideways as far as the next line, if that is near.
-        footprint = max(focus.optics.wavelength / 2, settings.cell_size)
-        if line_spacing is not None:
-            footprint = min(max(1.01 * line_spacing, footprint / 2), 8 * footprint)
-        self._line_spacing = settings.line_spacing or footprint
+        self._line_widths = _line_widths(focus.optics.wavelength, settings, line_spacing)
+        # A file's fixes count in scans, and were held against the wheel as it was placed.
+        step = focus.system.step if jumps and jumps.counts_seconds else None
+        self._wheel = LiveWheel(step, settings.track.max_jump) if step else None
         self._lever = complex(settings.track.lever_forward, -settings.track.lever_right)
         self.track = Track(exact=jumps is None)
         self.tally = Tally()
@@ -83,13 +90,15 @@ class Lane:
         return self._waiting[-1].clocks[-1] - self._waiting[0].clocks[-1] if self._waiting else 0.0
 
     def add_fix(self, fix: MapFix) -> None:
-        self.track.add(self.jumps.add(fix) if self.jumps else [fix])
+        self._follow(self._wheel.add_fix(fix) if self._wheel else [fix])
 
     def add_scans(self, clocks: np.ndarray, traces: np.ndarray) -> None:
         """Give a clock for each scan. For scans that a wheel triggered, the last one's will do."""
         self._waiting.append(_Scans(clocks, traces))
         self._waiting_bytes += traces.nbytes
         self.waiting += len(traces)
+        if self._wheel:
+            self._follow(self._wheel.add_scans(clocks[-1], len(traces)))
 
     def advance(self) -> list[Swath]:
         """Place and focus whatever the fixes so far allow."""
@@ -108,6 +117,7 @@ class Lane:
 
     def end_fixes(self) -> None:
         """No more will come, so no scan need wait for one."""
+        self._follow(self._wheel.finish() if self._wheel else [])
         self.track.add(self.jumps.finish() if self.jumps else [])
         self.track.finish()
         self.track.settled = np.inf
@@ -122,8 +132,14 @@ class Lane:
         forked.track, forked.tally = self.track.fork(), replace(self.tally)
         forked._waiting = deque(self._waiting)
         forked.jumps = self.jumps.fork() if self.jumps else None
+        forked._wheel = self._wheel.fork() if self._wheel else None
         forked._run = self._run.fork() if self._run else None
         return forked
+
+    def _follow(self, fixes: list[MapFix]) -> None:
+        for fix in fixes:
+            self.track.add(self.jumps.add(fix) if self.jumps else [fix])
+        self.tally.against_wheel = self._wheel.rejected if self._wheel else 0
 
     def _take_ready(self) -> list[_Scans]:
         """The next scans that need wait no longer, each with a clock of its own."""
@@ -166,6 +182,7 @@ class Lane:
             self.tally.placed += len(poses[part])
             self.tally.gaps += bool(missing[part.start])
             self.tally.distance += float(steps[part][~starts[part]].sum())
+            self.tally.rolled += (self._focus.system.step or 0) * int((~starts[part]).sum())
             self._last_pose = poses[part.stop - 1]
         return swaths
 
@@ -186,9 +203,22 @@ class Lane:
                 if bank.pitch:
                     step, half_width = columns[1] - columns[0], len(bank.right) * bank.pitch / 2
                 else:
-                    step = half_width = self._line_spacing
+                    step, half_width = self._line_widths
                 swaths.append(Swath(position, poses["heading"], image, step, half_width))
         return swaths
+
+
+def _line_widths(
+    wavelength: float, settings: MosaicSettings, spacing: float | None
+) -> tuple[float, float]:
+    """A single channel's `column_step` and `half_width`, which `mapping/gridding.py` explains."""
+    footprint = max(wavelength / 2, settings.cell_size)
+    if settings.line_spacing or spacing is None:
+        return (settings.line_spacing or footprint,) * 2
+    if spacing == np.inf:
+        return limits.MAX_METRES, footprint
+    reach = max(OVERLAP * spacing, footprint / 2)
+    return min(footprint, reach), reach
 
 
 class _Run:

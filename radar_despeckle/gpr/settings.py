@@ -176,7 +176,7 @@ class MosaicSettings(Settings):
         ge=0,
         le=100,
         description="Metres between a single channel's lines, across which it is interpolated. "
-        "0 measures it, up to four wavelengths.",
+        "0 measures it for each line, and joins parallel lines up to four wavelengths apart.",
     )
 
 

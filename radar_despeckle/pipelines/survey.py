@@ -13,14 +13,19 @@ from tqdm import tqdm
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
 from radar_despeckle.gpr.antenna_choice import choose_antenna
+from radar_despeckle.gpr.cracks.ridges import MAX_COLUMN_STEP
 from radar_despeckle.gpr.imaging.antennas import GprSystem, geometry_of, scans_of
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.lane import Lane
 from radar_despeckle.gpr.line import Line
+from radar_despeckle.gpr.mapping.gridding import spacing_of
 from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.positioning.jumps import JumpFilter
-from radar_despeckle.gpr.positioning.placement import Placement, Route, place
+from radar_despeckle.gpr.positioning.neighbours import line_spacings
+from radar_despeckle.gpr.positioning.placement import Placement, place
+from radar_despeckle.gpr.positioning.plausibility import named
+from radar_despeckle.gpr.positioning.route import Route
 from radar_despeckle.gpr.settings import SurveySettings
 from radar_despeckle.gpr.spacing import space_by_marks
 from radar_despeckle.gpr.swath import Swath
@@ -42,32 +47,39 @@ def build_mosaic(
     systems = [GprSystem.of(line, imaging) for line in lines]
     placement = place(lines, settings)
     report = Report(placement.source, placement.by_gnss, placement.accuracy, placement.rejected)
-    report.notes += _check_routes(lines, systems, placement)
+    report.notes += [*dict.fromkeys(n for line in lines for n in line.notes), *placement.notes]
+    if not any(len(route.scan) for route in placement.routes) and placement.notes:
+        raise _refusal(report, placement)
     start = next((route.position[0] for route in placement.routes if len(route.scan)), 0j)
     ground = ground_of_lines(lines, imaging, settings.mosaic.slices)
-    measured_spacing = None if settings.mosaic.line_spacing else placement.line_spacing()
+    spacings = line_spacings(placement.routes, ground.wavelength)
+    too_sparse: dict[str, None] = {}
 
     focus = None
     with _progress(progress, sum(line.scans for line in lines), "scan") as bar:
-        for line, system, route in zip(lines, systems, placement.routes, strict=True):
+        for line, system, route, spacing in zip(
+            lines, systems, placement.routes, spacings, strict=True
+        ):
             if focus is None or focus.system != system:
                 focus = Focus(system, ground, imaging, scans_of(line, system, 0, _CHUNK))
             if not mosaic.begun:
                 layout = Layout.plan(placement.crs, focus, start, settings.values())
                 mosaic.begin(replace(layout, geometry=geometry_of(line)))
             jumps = JumpFilter(track.max_jump, track.max_missed_fixes, route.period, system.step)
-            lane = Lane(
-                focus, settings.mosaic, jumps if placement.by_gnss else None, measured_spacing
-            )
+            lane = Lane(focus, settings.mosaic, jumps if placement.by_gnss else None, spacing)
             for swaths, scans in _drive(lane, line, system, route):
                 mosaic.add(swaths)
                 bar.update(scans)
+                if any(spacing_of(swath) > MAX_COLUMN_STEP for swath in swaths):
+                    too_sparse[line.name] = None
             report.count(lane.tally)
             report.rejected_fixes["jumps"] += jumps.jumps
-            if not lane.tally.placed:
+            refused = any(note.startswith(f"{line.name} is left out") for note in placement.notes)
+            if not (lane.tally.placed or refused):
                 report.notes.append(f"{line.name} has no usable positions.")
     if next(mosaic.store.every(), None) is None:
-        raise RadarError(f"nothing could be mapped. {' '.join(report.sentences()[:3])}")
+        raise _refusal(report, placement)
+    report.notes += _unsearched(mosaic, list(too_sparse))
     return report
 
 
@@ -108,27 +120,17 @@ def _drive(
     yield lane.finish(), 0
 
 
-def _check_routes(
-    lines: Sequence[Line], systems: list[GprSystem], placement: Placement
-) -> list[str]:
-    """What to tell about the files, and about positions that disagree with the wheel."""
-    notes = [note for line in lines for note in line.notes]
-    off = []
-    for line, system, route in zip(lines, systems, placement.routes, strict=True):
-        if len(route.scan) < 2:
-            continue
-        step = float(np.median(np.abs(np.diff(route.position)) / np.diff(route.scan)))
-        if step > 20 * (system.step or 5) or system.step and 0 < step < system.step / 20:
-            raise RadarError(
-                f"the positions of {line.name} put its scans {step:.3g} m apart"
-                + (f", and its wheel {system.step:g} m" if system.step else "")
-                + "; check their units, or give scan_spacing"
-            )
-        if system.step and abs(step / system.step - 1) > 0.1:
-            off.append(line.name)
-    if off:
-        notes.append(
-            f"Positions and wheel differ by over 10% on {len(off)} of {len(lines)} lines, "
-            f"such as {off[0]}."
-        )
-    return list(dict.fromkeys(notes))
+def _refusal(report: Report, placement: Placement) -> RadarError:
+    causes = placement.notes or [*report.sentences()[:3], *report.notes]
+    return RadarError(f"nothing could be mapped. {' '.join(causes[:5])}")
+
+
+def _unsearched(mosaic: Mosaic, too_sparse: list[str]) -> list[str]:
+    """Names the lines that the search for cracks passes over, if it takes place at all."""
+    finder = mosaic.inspection.finder
+    if not too_sparse or not finder or finder.obstacle(mosaic.store.every(at_most=32)):
+        return []
+    return [
+        f"Cracks were not looked for along {named(too_sparse)}: it takes channels or lines "
+        f"at most {MAX_COLUMN_STEP} m apart."
+    ]

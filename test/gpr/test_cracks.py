@@ -27,7 +27,7 @@ CENTRE = complex(TILE.to_map(256, 256))
 
 def lane(heading, column_step=0.036):
     position = CENTRE + np.arange(-4, 4, 0.025) * np.exp(1j * heading)
-    return Swath(position, np.full(len(position), heading), np.zeros(0), column_step, 1.5)
+    return Swath(position, np.full(len(position), heading), np.zeros((0, 22, 0)), column_step, 1.5)
 
 
 def cracks_in_drawing(direction, swaths, depths=slice(3, 8), settings=None, length=2.0):
@@ -127,13 +127,15 @@ def test_the_command_lists_each_crack_once_across_tiles_and_lanes(tmp_path):
     assert "not a readable safetensors" in run("--median-policy=missing")
 
 
-def test_a_single_line_is_not_declared_free_of_cracks():
+@pytest.mark.parametrize(
+    ("line_spacing", "needed"),
+    [(0.0, "channels or lines at most 0.15 m apart"), (0.1, "ground measured at least 0.6 m wide")],
+)
+def test_a_single_line_is_not_declared_free_of_cracks(line_spacing, needed):
     (lane,) = survey(Road(5.0), 1, Array(channels=1))
-    with temporary_mosaic([lane.line], permittivity=6.0) as mosaic:
+    with temporary_mosaic([lane.line], permittivity=6.0, line_spacing=line_spacing) as mosaic:
         summary = write_mosaic(mosaic, Report("GNSS", by_gnss=True))
-    assert (
-        summary[-1] == "Cracks were not looked for: it takes ground measured at least 0.6 m wide."
-    )
+    assert summary[-1] == f"Cracks were not looked for: it takes {needed}."
 
 
 def test_the_score_counts_doubles_fragments_and_strays_as_false():

@@ -39,6 +39,8 @@ def read_nmea(path: Path, marker: str, first_scan: int) -> dict[str, Any]:
 
     log = FixLog()
     for scan, sentence in sentences["GGA"] or sentences["RMC"]:
+        if scan is not None:
+            log.count(scan)
         try:
             fix = _parse(sentence, scan or 0)
         except ValueError:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,11 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr._fixes import NO_FIX, NO_POSITION, FixLog, LoggedFix, parse_clock
+from radar_despeckle.formats.gpr._scan_numbers import (
+    find_restarts,
+    renumbered,
+    turned_with_its_scans,
+)
 from radar_despeckle.formats.gpr._text import METRES_PER_FOOT, find_beside
 from radar_despeckle.formats.gpr._traces import MAX_SCANS
 from radar_despeckle.formats.table import CUT_SHORT, Row, read_rows, starts_with_numbers
@@ -40,7 +46,15 @@ Columns = dict[str, np.ndarray]
 
 
 def positions_beside(folder: Path, line: Line) -> dict[str, Any]:
-    """The fields of `line` that a table replaces: none, if it has no table."""
+    """The fields of `line` that its table replaces, or that fit its GNSS log to its scans."""
+    fields = _table_beside(folder, line)
+    placed = renumbered(replace(line, **fields))
+    if "fixes" not in fields:  # a user's table counts the scans as they are now
+        placed = turned_with_its_scans(placed)
+    return fields | {"fixes": placed.fixes, "rejected": placed.rejected, "notes": placed.notes}
+
+
+def _table_beside(folder: Path, line: Line) -> dict[str, Any]:
     path = find_beside(folder / f"{line.name}.csv", ".csv")
     path = path or find_beside(folder / f"topo_{line.name}.txt", ".txt")
     if path is None:
@@ -162,6 +176,11 @@ def _fixes(path: Path, columns: Columns) -> dict[str, Any]:
 
 def _coordinates(path: Path, columns: Columns) -> Coordinates:
     scan = columns["scan"]
+    if restarts := find_restarts(scan):
+        raise RadarError(
+            f"{path}: the scan numbers restart after {scan[restarts[0] - 1] + 1}; "
+            "number the scans through the whole line"
+        )
     height = columns.get("height", np.full(len(scan), math.nan))
     points = np.column_stack([scan, columns["east"], columns["north"], height])
     points = points[np.argsort(scan, kind="stable")]

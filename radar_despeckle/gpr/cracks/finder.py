@@ -13,6 +13,7 @@ from scipy import sparse, spatial, special
 
 from radar_despeckle.gpr.cracks import ridges
 from radar_despeckle.gpr.imaging.imager import Ground
+from radar_despeckle.gpr.mapping.gridding import spacing_of
 from radar_despeckle.gpr.settings import CrackSettings
 from radar_despeckle.gpr.swath import Swath, Window
 
@@ -61,7 +62,7 @@ class CrackFinder:
             return f"the image resolves {self._width:.2g} m, and it takes {ridges.MAX_WIDTH} m"
         if self._ground.thickness > self._wavelength or self._ground.slices < 4:
             return f"it takes at least 4 slices, each under {self._wavelength:.2g} m thick"
-        if min((swath.column_step for swath in swaths), default=0) > ridges.MAX_COLUMN_STEP:
+        if min(map(spacing_of, swaths), default=0) > ridges.MAX_COLUMN_STEP:
             return f"it takes channels or lines at most {ridges.MAX_COLUMN_STEP} m apart"
         return ""
 

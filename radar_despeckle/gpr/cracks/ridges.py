@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
+from radar_despeckle.gpr.mapping.gridding import spacing_of
 from radar_despeckle.gpr.swath import Swath, Window
 
 MARGIN = 0.35
@@ -48,7 +49,7 @@ def ridge_points(
 
 def _directions(swaths: Iterable[Swath], window: Window) -> Iterator[tuple[float, np.ndarray]]:
     """Each way that the window was driven, as at a junction, with the ends of those scans."""
-    usable = [swath for swath in swaths if swath.column_step <= MAX_COLUMN_STEP]
+    usable = [swath for swath in swaths if spacing_of(swath) <= MAX_COLUMN_STEP]
     if not usable:
         return
     edges = np.concatenate([swath.edges() for swath in usable])

@@ -2,6 +2,9 @@
 
 A cell's value depends only on where the cell is, never on the window that asked for it. So tiles
 meet without seams, and a tile can be drawn with a margin for a filter that needs neighbours.
+
+A single channel's swath has one column. It is drawn out to its `half_width`, but beyond its
+`column_step` only between two lines, so the ground outside a grid stays empty.
 """
 
 import math
@@ -12,11 +15,23 @@ import numpy as np
 
 from radar_despeckle.gpr.swath import Swath, Window
 
+OVERLAP = 1.01
+"""A line is drawn this many times as far as its neighbour, so that no cell falls between them."""
+_ALL_SIDES = 0xFF  # a bit for each eighth of the compass
+
+
+def spacing_of(swath: Swath) -> float:
+    """Metres between its channels, or from its one channel to the next line."""
+    if swath.values.shape[1] > 1:
+        return swath.column_step
+    return max(swath.column_step, swath.half_width) / OVERLAP - 1e-6
+
 
 def render(swaths: Iterable[Swath], window: Window, slices: range) -> np.ndarray:
     """Slice x row x column: bilinear, blended where swaths overlap and NaN where there is none."""
     sums = np.zeros((window.rows, window.columns, len(slices)), np.float32)
     weights = np.zeros(sums.shape[:2], np.float32)
+    sides = np.zeros(sums.shape[:2], np.uint8)  # those from which a swath reaches the cell
     for swath in swaths:
         _paint(
             window.to_cells(swath.position),
@@ -26,9 +41,10 @@ def render(swaths: Iterable[Swath], window: Window, slices: range) -> np.ndarray
             swath.half_width / window.cell,
             sums,
             weights,
+            sides,
         )
     image = np.empty((len(slices), window.rows, window.columns), np.float32)
-    _normalise(sums, weights, image)
+    _normalise(sums, weights, sides, image)
     return image
 
 
@@ -41,6 +57,7 @@ def _paint(
     half_width: float,
     sums: np.ndarray,
     weights: np.ndarray,
+    sides: np.ndarray,
 ) -> None:
     """Add the strip between each two scans to the cells in it. Places are column + 1j * row."""
     rows, columns, slices = sums.shape
@@ -54,6 +71,7 @@ def _paint(
         corners[3] = there - 1j * forwards[scan + 1] * half_width
         if corners.real.max() < -1 or corners.real.min() > columns:
             continue
+        octant = round(math.atan2(forwards[scan].imag, forwards[scan].real) * 4 / math.pi) % 8
         top, bottom = math.floor(corners.imag.min()), math.ceil(corners.imag.max())
         for row in range(max(top, 0), min(bottom + 1, rows)):
             left, right = _crossing(corners, row)
@@ -76,6 +94,10 @@ def _paint(
                 c = np.float32(weight * along * (1 - across))
                 d = np.float32(weight * along * across)
                 weights[row, column] += weight
+                if last_column or abs(aside) <= column_step:
+                    sides[row, column] = _ALL_SIDES
+                else:
+                    sides[row, column] |= 1 << (octant + 4 * (aside < 0)) % 8
                 for k in range(slices):
                     sums[row, column, k] += (
                         a * values[scan, near, k]
@@ -101,9 +123,10 @@ def _crossing(corners: np.ndarray, row: int) -> tuple[int, int]:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _normalise(sums: np.ndarray, weights: np.ndarray, image: np.ndarray) -> None:
+def _normalise(sums: np.ndarray, weights: np.ndarray, sides: np.ndarray, image: np.ndarray) -> None:
     for row in range(sums.shape[0]):
-        covered = np.flatnonzero(weights[row])
+        twice = sides[row].astype(np.int32) * 0x101  # so that a shift turns the compass
+        covered = np.flatnonzero(sides[row] & (twice >> 3 | twice >> 4 | twice >> 5))
         for k in range(sums.shape[2]):
             image[k, row] = np.nan
             for column in covered:

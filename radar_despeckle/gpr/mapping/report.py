@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from radar_despeckle.gpr.imaging.imager import Ground
 from radar_despeckle.gpr.imaging.permittivity import ASSUMED, FOCUS
 from radar_despeckle.gpr.lane import Tally
+from radar_despeckle.gpr.positioning.wheel import AGAINST_WHEEL
 
 _GOOD_POSITIONS = 0.1  # metres, beyond which neighbouring lanes visibly disagree
 
@@ -29,6 +30,8 @@ class Report:
     scans_unplaced: int = 0
     gaps: int = 0
     distance: float = 0.0
+    wheel_distance: float = 0.0
+    """What the wheels measured of `distance`."""
     dead_channels: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     earlier_runs: list[list[str]] = field(default_factory=list)
@@ -39,6 +42,8 @@ class Report:
         self.scans_unplaced += tally.unplaced
         self.gaps += tally.gaps
         self.distance += tally.distance
+        self.wheel_distance += tally.rolled
+        self.rejected_fixes[AGAINST_WHEEL] += tally.against_wheel
         self.dead_channels = sorted({*self.dead_channels, *tally.dead_channels})
 
     def sentences(self) -> list[str]:
@@ -47,6 +52,8 @@ class Report:
             f"Placed {self.scans_placed:,} of {total:,} scans, over {self.distance:,.1f} m, "
             f"by {self.positions}."
         ]
+        if self.wheel_distance and abs(self.distance - self.wheel_distance) > 0.1 * self.distance:
+            said.append(f"The wheel measured that distance as {self.wheel_distance:,.1f} m.")
         if self.scans_unplaced:
             said.append(
                 f"Scans left out, with no trustworthy position: {self.scans_unplaced:,} "

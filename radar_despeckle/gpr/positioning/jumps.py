@@ -5,6 +5,9 @@ import math
 from statistics import median
 from typing import NamedTuple
 
+MAX_SPEED = 150.0
+"""Metres a second, beyond any vehicle or aircraft that carries a GPR."""
+
 _NEIGHBOURS = 4  # steps either side that say what a step should have been
 _HISTORY = 40  # steps over which the receiver's noise is measured
 _TO_START = 10  # fixes that must be seen before any is trusted
@@ -43,6 +46,7 @@ class JumpFilter:
     ) -> None:
         self._max_jump, self._period, self._wheel = max_jump, period, wheel
         self._max_gap = max_missed + 1.5
+        self.counts_seconds = period is None
         self.jumps = self._seen = 0
         self._restart()
 
@@ -111,7 +115,7 @@ class JumpFilter:
                 self._tolerance = self._max_jump + noise + _MANOEUVRE * seconds**2
                 if abs(residual) > self._tolerance:
                     self._offset += residual
-                elif self._outruns_wheel(fixes[index - 1], fix, self._tolerance):
+                elif self._out_of_reach(fixes[index - 1], fix, self._tolerance):
                     self._offset += fix.position - fixes[index - 1].position
 
         self._held.append((fix, self._offset, self._usual))
@@ -179,13 +183,15 @@ class JumpFilter:
         distance = abs(after.position - before.position)
         return missing <= self._max_gap or distance < 1 and missing <= 10 * self._max_gap
 
-    def _outruns_wheel(self, before: MapFix, after: MapFix, slack: float) -> bool:
+    def _out_of_reach(self, before: MapFix, after: MapFix, slack: float) -> bool:
+        if self.counts_seconds:
+            return abs(after.position - before.position) > MAX_SPEED * (after.clock - before.clock)
         rolled = (self._wheel or math.inf) * (after.clock - before.clock + 1)
         return abs(after.position - before.position) > 1.5 * rolled + slack
 
     def _trust(self, fix: MapFix) -> MapFix:
         before, self._trusted, self._latest = self._trusted, fix, fix
-        if before is None or self._outruns_wheel(before, fix, self._max_jump):
+        if before is None or self._out_of_reach(before, fix, self._max_jump):
             return fix._replace(joined=False)
         return fix._replace(joined=self._bridges(before, fix, self._usual))
 
@@ -200,7 +206,7 @@ class JumpFilter:
         if (
             group
             and self._latest
-            and self._outruns_wheel(self._latest, group[0][0], self._tolerance)
+            and self._out_of_reach(self._latest, group[0][0], self._tolerance)
         ):
             at_least = _TO_START  # the wheel says that one side of the gap is wrong
         if not group or len(group) < at_least:

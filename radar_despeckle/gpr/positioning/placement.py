@@ -3,43 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.line import Line
 from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection, accuracy_of, parse_crs
-from radar_despeckle.gpr.positioning.jumps import MapFix
+from radar_despeckle.gpr.positioning.plausibility import checked_table, named, nonsense, wheel_ratio
+from radar_despeckle.gpr.positioning.route import NO_ROUTE, Route
+from radar_despeckle.gpr.positioning.wheel import AGAINST_WHEEL, against_wheel, eased, fix_slack
 from radar_despeckle.gpr.settings import MosaicSettings, SurveySettings, TrackSettings
 
 _DENSEST = 0.25  # metres; closer GNSS fixes only cost time
 _PAUSE = 0.5  # metres moved during one scan that mean the radar was paused
-
-
-class Route(NamedTuple):
-    scan: np.ndarray
-    position: np.ndarray
-    joined: np.ndarray
-    period: float = 1.0
-    """Seconds between fixes."""
-    accuracy: float = np.inf
-    """Metres, for its median fix."""
-
-    @classmethod
-    def through(cls, scan: Sequence[float] | np.ndarray, position: np.ndarray) -> "Route":
-        return cls(np.asarray(scan, float), position, np.ones(len(scan), bool))
-
-    def fixes(self) -> list[MapFix]:
-        return [
-            MapFix(*row, self.accuracy)
-            for row in zip(
-                self.scan.tolist(), self.position.tolist(), self.joined.tolist(), strict=True
-            )
-        ]
-
-
-_NO_ROUTE = Route.through([], np.zeros(0, complex))
 
 
 @dataclass
@@ -51,32 +27,34 @@ class Placement:
     by_gnss: bool = False
     accuracy: float | None = None
     rejected: Counter[str] = field(default_factory=Counter)
-
-    def line_spacing(self) -> float | None:
-        """The usual distance from a line to its nearest neighbour."""
-        routes = [route for route in self.routes if len(route.scan) > 1]
-        if len(routes) < 2:
-            return None
-        paths = np.array(
-            [
-                np.interp(np.linspace(r.scan[0], r.scan[-1], 2001), r.scan, r.position)
-                for r in routes
-            ]
-        )
-        gaps = []
-        for index in np.unique(np.linspace(0, len(paths) - 1, 15).astype(int)):
-            others = np.delete(paths, index, axis=0)
-            for point in paths[index, 230::370]:
-                # To the nearest piece of path, which may be far longer than the lines are apart.
-                start, piece = others[:, :-1], np.diff(others)
-                nearest = np.unravel_index(np.abs(start - point).argmin(), start.shape)
-                away, along = point - start[nearest], piece[nearest]
-                alongside = abs((away / along).real) <= 1 if along else False
-                gaps.append(abs((away / along).imag * along) if alongside else abs(away))
-        return float(np.median(gaps))
+    notes: list[str] = field(default_factory=list)
+    """What was repaired or refused, by the name of its line."""
 
 
 def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
+    """A line whose positions make no physical sense gets no route, and a note."""
+    placement = _from_best_source(lines, settings)
+    disagreeing = []
+    for index, line in enumerate(lines):
+        route, step = placement.routes[index], _wheel_step(line, settings.mosaic)
+        if reason := nonsense(line, route, step):
+            placement.routes[index] = NO_ROUTE
+            placement.notes.append(f"{line.name} is left out: {reason}.")
+        elif step and len(route.scan) > 1 and abs(wheel_ratio(route, step) - 1) > 0.1:
+            disagreeing.append(line.name)
+    if disagreeing:
+        placement.notes.append(
+            f"Positions and wheel differ by over 10% on {named(disagreeing)}; "
+            "the positions were followed."
+        )
+    return placement
+
+
+def _wheel_step(line: Line, settings: MosaicSettings) -> float | None:
+    return settings.imaging.scan_spacing or line.step
+
+
+def _from_best_source(lines: Sequence[Line], settings: SurveySettings) -> Placement:
     crs = settings.mosaic.track.crs
     tables = sum(line.coordinates is not None and len(line.coordinates) > 1 for line in lines)
     any_gnss = any(line.fixes is not None and len(line.fixes) > 1 for line in lines)
@@ -85,11 +63,16 @@ def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
     if settings.positions == "gnss" or (
         settings.positions == "auto" and any_gnss and tables < len(lines)
     ):
-        return _by_gnss(lines, settings.mosaic.track)
+        return _by_gnss(lines, settings.mosaic)
     if crs:
         parse_crs(crs)
+    notes = []
     if tables:
-        routes, source = [_table_route(line) for line in lines], "local coordinates"
+        routes, source = [], "local coordinates"
+        for line in lines:
+            route, said = _table_route(line, settings.mosaic)
+            routes.append(route)
+            notes += said
     elif crs:
         raise RadarError(f"the lines have no positions, so they cannot be put in {crs}")
     else:
@@ -99,19 +82,21 @@ def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
         )
     if settings.zigzag == "yes" or settings.zigzag == "auto" and _zigzags(lines, routes):
         for odd in range(1, len(lines), 2):
-            scan, position, *_ = routes[odd]
-            routes[odd] = Route.through(lines[odd].scans - 1 - scan[::-1], position[::-1])
+            scan, position, joined, *_ = routes[odd]
+            scan = lines[odd].scans - 1 - scan
+            routes[odd] = Route(scan[::-1], position[::-1], np.roll(joined[::-1], 1))
         source += ", every second line reversed"
         if settings.zigzag == "auto":
             source += " as their GNSS shows"
-    return Placement(routes, source, crs)
+    return Placement(routes, source, crs, notes=notes)
 
 
-def _table_route(line: Line) -> Route:
+def _table_route(line: Line, settings: MosaicSettings) -> tuple[Route, list[str]]:
     if (table := line.coordinates) is None:
-        return _NO_ROUTE
+        return NO_ROUTE, []
     scan, first = np.unique(table.scan, return_index=True)
-    return Route.through(scan, (table.east + 1j * table.north)[first])
+    route = Route.through(scan, (table.east + 1j * table.north)[first])
+    return checked_table(line.name, route, _wheel_step(line, settings), settings.track.max_jump)
 
 
 def _side_by_side(lines: Sequence[Line], settings: MosaicSettings) -> list[Route]:
@@ -121,7 +106,7 @@ def _side_by_side(lines: Sequence[Line], settings: MosaicSettings) -> list[Route
         )
     routes = []
     for index, line in enumerate(lines):
-        if not (step := settings.imaging.scan_spacing or line.step):
+        if not (step := _wheel_step(line, settings)):
             raise RadarError(f"{line.name} has no positions and no wheel step; give scan_spacing")
         ends = np.array([0, line.scans - 1])
         routes.append(Route.through(ends, ends * step + 1j * index * settings.line_spacing))
@@ -141,7 +126,8 @@ def _zigzags(lines: Sequence[Line], routes: list[Route]) -> bool:
     return bool((agreement < 0).sum() > 4 * (agreement > 0).sum())
 
 
-def _by_gnss(lines: Sequence[Line], settings: TrackSettings) -> Placement:
+def _by_gnss(lines: Sequence[Line], mosaic: MosaicSettings) -> Placement:
+    settings = mosaic.track
     logs = [line.fixes for line in lines if line.fixes is not None]
     latitude = np.median(np.concatenate([fixes.latitude for fixes in logs]))
     longitudes = np.sort(np.concatenate([fixes.longitude for fixes in logs]))
@@ -151,9 +137,10 @@ def _by_gnss(lines: Sequence[Line], settings: TrackSettings) -> Placement:
         gate.observe(accuracy_of(fixes))
 
     placement = Placement([], "GNSS", projection.crs, by_gnss=True, accuracy=gate.usual)
+    leaps = 0
     for line in lines:
         placement.rejected.update(line.rejected)
-        route = _NO_ROUTE
+        route = NO_ROUTE
         if (log := line.fixes) is not None and len(log):
             position = projection(log.latitude, log.longitude)
             good = gate.passes(accuracy_of(log)) & np.isfinite(position)
@@ -162,7 +149,17 @@ def _by_gnss(lines: Sequence[Line], settings: TrackSettings) -> Placement:
                 route = _gnss_route(line, log.scan[good], position[good], log.time[good], settings)
                 stated = np.nan_to_num(accuracy_of(log)[good], nan=np.inf)
                 route = route._replace(accuracy=float(np.median(stated)))
+            if step := _wheel_step(line, mosaic):
+                slack = fix_slack(settings.max_jump, step, route.accuracy)
+                off = against_wheel(route.position, route.scan * step, slack)
+                placement.rejected[AGAINST_WHEEL] += int(off.sum())
+                route, count = eased(route.only(~off), step, settings.max_jump)
+                leaps += count
         placement.routes.append(route)
+    if leaps:
+        placement.notes.append(
+            f"Leaps of the fixes past the wheel, within their accuracy, were evened out: {leaps:,}."
+        )
     return placement
 
 
@@ -172,7 +169,7 @@ def _gnss_route(
     """One fix for each scan number, or two where the vehicle moved with the radar paused."""
     numbers, first, counts = np.unique(scan, return_index=True, return_counts=True)
     if len(numbers) < 2:
-        return _NO_ROUTE
+        return NO_ROUTE
     last = first + counts - 1
     first[0] = last[0]  # the fixes before it were logged while waiting to start
     steps = np.abs(position[first[1:]] - position[last[:-1]])
