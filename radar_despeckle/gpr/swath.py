@@ -30,6 +30,7 @@ class Swath:
     values: np.ndarray
     """Scan x column x slice, float32. The columns are evenly spaced and centred on `position`."""
     column_step: float
+    """Metres between columns. Above `half_width`, a single column has no neighbouring line."""
     half_width: float
     """Metres either side at which its weight in the blend has fallen to nothing."""
 

@@ -1,3 +1,5 @@
+import zipfile
+
 import gpr_files
 import numpy as np
 import pytest
@@ -91,3 +93,11 @@ def test_a_real_line_that_was_joined_and_reversed(real_data, tmp_path):
     assert (report.scans_placed, report.gaps) == (1246, 0)
     assert report.distance == pytest.approx(311.25, rel=0.05)
     assert np.abs(np.diff(track)).max() < 0.6
+
+
+def test_a_reversed_line_in_a_gpz_takes_its_log_with_it(tmp_path):
+    loose = logged(tmp_path, [1, 2, 6], "PROFILE REVERSED\r\n")
+    with zipfile.ZipFile(tmp_path / "site.gpz", "w") as archive:
+        for path in loose.files:
+            archive.write(path, f"Lineset/{path.name}")
+    assert read_line(tmp_path / "site.gpz").fixes.scan.tolist() == [0, 4, 5]

@@ -74,7 +74,7 @@ def read_pos(path: Path) -> Coordinates | None:
     """A header line, then rows of scan, northing, easting and height."""
     names = ("scan", "north", "east", "height")
     check_text_size(path)
-    if not any(line.text.lstrip()[0].isdigit() for line in numbered_lines(path)):
+    if not any(line.text.lstrip(' \t"')[:1].isdigit() for line in numbered_lines(path)):
         return None
     rows = list(read_rows(path, starts_with_numbers, "row of scan, northing, easting and height"))
     columns = _parse_rows(path, rows, dict(enumerate(names)), len(names))

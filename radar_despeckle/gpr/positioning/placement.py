@@ -78,7 +78,7 @@ def _from_best_source(lines: Sequence[Line], settings: SurveySettings) -> Placem
     else:
         routes, source = (
             _side_by_side(lines, settings.mosaic),
-            "the wheel alone, from east 0, north 0",
+            "their steps alone, from east 0, north 0",
         )
     if settings.zigzag == "yes" or settings.zigzag == "auto" and _zigzags(lines, routes):
         for odd in range(1, len(lines), 2):
@@ -107,7 +107,8 @@ def _side_by_side(lines: Sequence[Line], settings: MosaicSettings) -> list[Route
     routes = []
     for index, line in enumerate(lines):
         if not (step := _wheel_step(line, settings)):
-            raise RadarError(f"{line.name} has no positions and no wheel step; give scan_spacing")
+            problem = f"{line.name} has no positions and no wheel step; give scan_spacing."
+            raise RadarError(" ".join([problem, *line.notes]))
         ends = np.array([0, line.scans - 1])
         routes.append(Route.through(ends, ends * step + 1j * index * settings.line_spacing))
     return routes
