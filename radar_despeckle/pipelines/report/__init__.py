@@ -57,7 +57,7 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
     draw_slices = SliceDrawer(mosaic, cell, track.finest_step)
     most = np.clip(_SECTIONS * share // len(windows), _FEWEST_SECTIONS, _MOST_SECTIONS)
     draw_sections = SectionDrawer(mosaic, track, int(most))
-    sheets, contrast, local = [], np.zeros(ground.slices), not layout.crs
+    sheets, local = [], not layout.crs
     for stretch, window in tqdm(
         windows.items(), unit="sheet", disable=None if progress else True, leave=False
     ):
@@ -65,7 +65,6 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
         sections, lanes = draw_sections(stretch, window)
         leg = track.route.legs[stretch.leg]
         frames = [figures.section_frame(s, ground.max_depth, window, leg, span) for s in sections]
-        contrast += np.count_nonzero(slices > 200, axis=(1, 2))
         sheets.append(
             Sheet(
                 span,
@@ -86,7 +85,7 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
         overview=overview,
         sheets=sheets,
         reduced=draw_slices.reduced,
-        first_slice=_first_slice(cracks, contrast),
+        first_slice=_first_slice(cracks, ground.slices),
         cracks=cracks,
         no_search=no_search,
         crack_settings=layout.saved(InspectionSettings).cracks,
@@ -95,10 +94,10 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
     )
 
 
-def _first_slice(cracks: list[ListedCrack], contrast: np.ndarray) -> int:
-    """The depth that the page opens at: where most cracks show best, or else most strong echoes."""
+def _first_slice(cracks: list[ListedCrack], slices: int) -> int:
+    """The page opens where most cracks show best, or else a quarter of the way down."""
     best = [crack.close_up.best_slice for crack in cracks if crack.close_up]
-    return int(np.argmax(np.bincount(best) if best else contrast))
+    return int(np.bincount(best).argmax()) if best else slices // 4
 
 
 def _omissions(mosaic: Mosaic, has_report: bool) -> list[str]:

@@ -12,7 +12,7 @@ from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.report.sheets import Stretch
 from radar_despeckle.pipelines.report.track import SPACING, SurveyTrack
 
-_STUB = 0.2  # of the longest lane on a sheet
+_STUB = 0.2  # of the longest lane on a sheet: shorter ones yield to others
 
 
 class SectionDrawer:
@@ -27,15 +27,16 @@ class SectionDrawer:
         """The sections, spread evenly among the sheet's lanes, and how many lanes it has."""
         track = self._track
         lanes, sizes = np.unique(track.lane[stretch.holds(track.located)], return_counts=True)
-        long = lanes[sizes >= _STUB * sizes.max(initial=0)]
+        long = lanes if len(lanes) <= self._most else lanes[sizes >= _STUB * sizes.max()]
         picks = np.linspace(0, len(long) - 1, min(len(long), self._most)).round().astype(int)
         chosen: dict[int, list[Swath]] = {lane: [] for lane in long[picks].tolist()}
         for swath in self._mosaic.store.within(window.bounds):
-            if (lane := track.lane_of_swath[swath.position[0]]) in chosen:
+            if (lane := track.lane_of(swath)) in chosen:
                 chosen[lane].append(_mean_across(swath))
         sections = [
             section
             for lane, swaths in chosen.items()
+            if swaths
             for section in self._passes(lane, swaths, stretch, window)
         ]
         return sections[: self._most], len(lanes)

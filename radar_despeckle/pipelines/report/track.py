@@ -11,6 +11,7 @@ from radar_despeckle.gpr.swath import Swath
 SPACING = 0.25
 """Metres between the points that are kept of a lane, and at most twice that."""
 _AREA_COVER = 0.25  # of its bounding box, from which a survey is an area and not a road network
+_Pose = tuple[complex, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,8 @@ class SurveyTrack:
 
     lanes: list[np.ndarray]
     """Each one's points, as east + 1j * north."""
-    lane_of_swath: dict[complex, int]
-    """By the swath's first position."""
+    lane_starting_at: dict[_Pose, int]
+    """For the first scan of each swath."""
     route: Route
     points: np.ndarray
     """Those of all the lanes."""
@@ -37,15 +38,15 @@ class SurveyTrack:
     @classmethod
     def of(cls, swaths: Iterable[Swath]) -> "SurveyTrack":
         parts: list[list[np.ndarray]] = []
-        lane_of_swath: dict[complex, int] = {}
-        lane_ending_at: dict[complex, int] = {}  # a swath begins on the last scan of the one before
+        lane_starting_at: dict[_Pose, int] = {}
+        lane_ending_at: dict[_Pose, int] = {}  # a swath begins on the last scan of the one before
         half_width, area, steps = 0.0, 0.0, []
         for swath in swaths:
-            number = lane_ending_at.pop(swath.position[0], len(parts))
+            number = lane_ending_at.pop(_pose(swath, 0), len(parts))
             if number == len(parts):
                 parts.append([])
             parts[number].append(evenly(swath.position, SPACING))
-            lane_of_swath[swath.position[0]] = lane_ending_at[swath.position[-1]] = number
+            lane_starting_at[_pose(swath, 0)] = lane_ending_at[_pose(swath, -1)] = number
             length = distances(swath.position)[-1]
             half_width = max(half_width, swath.half_width)
             area += 2 * swath.half_width * length
@@ -57,4 +58,12 @@ class SurveyTrack:
         route = Route(lanes, area > _AREA_COVER * np.ptp(turned.real) * np.ptp(turned.imag))
         lane = np.repeat(np.arange(len(lanes)), list(map(len, lanes)))
         located, step = route.locate(points), float(np.median(steps))
-        return cls(lanes, lane_of_swath, route, points, lane, located, half_width, area, step)
+        return cls(lanes, lane_starting_at, route, points, lane, located, half_width, area, step)
+
+    def lane_of(self, swath: Swath) -> int:
+        """Of lanes with the very same poses, the last."""
+        return self.lane_starting_at[_pose(swath, 0)]
+
+
+def _pose(swath: Swath, scan: int) -> _Pose:
+    return swath.position[scan], swath.heading[scan]

@@ -18,6 +18,7 @@ from radar_despeckle.gpr.swath import Bounds, Window
 # Inches. Sheets and sections share their margins, so that a section lies under its map.
 _WIDTH, _LEFT, _INNER = 9.0, 0.95, 7.4
 _TALLEST, _FLATTEST = 6.0, 0.9
+_ACROSS = np.radians(40)  # within which a road counts as running across a sheet
 _INK, _CRACK, _GRID = "#26303a", "#d1342b", "#8d99a6"
 _STYLE = {
     "font.size": 8.5,
@@ -75,10 +76,10 @@ def sheet_frame(window: Window, leg: Leg, span: tuple[float, float], local: bool
     """Coordinates below and to the left, and chainage above if the road runs across the sheet."""
     axes = _map_axes(window, local, top=0.5)
     marks = _round_values(max(span[0], leg.chainage[0]), min(span[1], leg.chainage[-1]), 10)
-    columns = window.to_cells(leg.place(marks)).real
-    if len(marks) > 1 and np.diff(columns).min() > window.columns / 30:
+    cells = window.to_cells(leg.place(marks))
+    if len(marks) > 1 and (np.abs(np.angle(np.diff(cells))) < _ACROSS).all():
         above = axes.secondary_xaxis("top")
-        above.set_xticks(columns, [_number(mark) for mark in marks])
+        above.set_xticks(cells.real, [_number(mark) for mark in marks])
         above.set_xlabel("Chainage (m)")
     return _frame(axes, window.columns, window.rows)
 
