@@ -12,6 +12,10 @@ import numpy as np
 Filter = Callable[[np.ndarray], np.ndarray]
 
 
+def gaussian(image: np.ndarray, pixels: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), pixels)
+
+
 def lee(image: np.ndarray, noise: float, window: int = 7, additive: bool = False) -> np.ndarray:
     """Lee (1980): the local mean, plus the share of the deviation from it that is not noise."""
     mean = cv2.blur(image, (window, window))

@@ -12,8 +12,14 @@ from radar_despeckle.evaluation.baselines.filters import Filter, on_logarithm
 from radar_despeckle.evaluation.metrics import psnr
 from radar_despeckle.evaluation.real_scans.scores import NEPERS
 
-NAMES = {"lee": "Lee", "srad": "SRAD", "nlm": "Non-local means", "bm3d": "BM3D"}
-STRENGTHS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
+NAMES = {
+    "gaussian": "Gaussian blur",
+    "lee": "Lee",
+    "srad": "SRAD",
+    "nlm": "Non-local means",
+    "bm3d": "BM3D",
+}
+STRENGTHS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)  # times the noise; for a blur, pixels
 
 
 def chosen(setting: str) -> list[str]:
@@ -33,6 +39,7 @@ def for_speckle(factors: np.ndarray, strength: float) -> dict[str, Filter]:
     noise, bias = strength * float(factors.std()) / mean, float(logs.mean())
     sigma = strength * float(logs.std())
     return {
+        "gaussian": lambda image: filters.gaussian(image, strength) / mean,
         "lee": lambda image: filters.lee(image, noise) / mean,
         "srad": lambda image: filters.srad(image, noise, steps=100) / mean,
         "nlm": on_logarithm(partial(filters.non_local_means, sigma=sigma), bias),
@@ -50,6 +57,7 @@ def for_scans(strength: float) -> dict[str, Filter]:
         return np.log(filters.srad(np.exp(scan * NEPERS), sigma(scan) * NEPERS)) / NEPERS
 
     return {
+        "gaussian": partial(filters.gaussian, pixels=strength),
         "lee": lambda scan: filters.lee(scan, sigma(scan), additive=True),
         "srad": srad,
         "nlm": lambda scan: filters.non_local_means(scan, sigma(scan)),
