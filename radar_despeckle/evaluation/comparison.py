@@ -14,6 +14,7 @@ LARGEST_PANEL, SMALLEST_PANEL, CAPTION_HEIGHT = 640, 256, 22
 class Comparison:
     figures: dict[str, dict[str, float]]  # by method, then by measure
     samples: dict[str, np.ndarray]  # what each made of one input; the first sets the brightness
+    note: str = ""  # what the figures rest on
 
     def table(self) -> str:
         """The figures in Markdown."""

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from radar_despeckle.gpr.settings import CrackSettings, InspectionSettings
-from radar_despeckle.navtech.settings import NetworkSettings
+from radar_despeckle.navtech.settings import NetworkSettings, SensorSettings
 from radar_despeckle.settings import Settings
 
 
@@ -14,7 +14,7 @@ class ComparisonSettings(Settings):
     device: str = NetworkSettings.field("device")
     filters: str = Field(
         default="all",
-        description="Classical filters to compare with: all, none, or some of lee srad nlm bm3d.",
+        description="Filters to compare with: all, none, or some of gaussian lee srad nlm bm3d.",
     )
     limit: int = Field(
         default=0,
@@ -34,6 +34,13 @@ class SpeckleSettings(Settings):
         description="Sigma, in pixels, of the point-spread function that correlates the speckle.",
     )
     eight_bit: bool = Field(default=False, description="Clip and round noisy images to 8 bits.")
+
+
+class DriveSettings(Settings):
+    radar: SensorSettings = SensorSettings()
+    model: str = ComparisonSettings.field("model")
+    device: str = NetworkSettings.field("device")
+    limit: int = Field(default=0, ge=0, description="Use the first this many scans. 0 takes all.")
 
 
 class GprEvaluationSettings(Settings):

@@ -24,7 +24,7 @@ _LAYOUT = {"range_resolution", "azimuth_axis", "full_scale"}
 picture_option = click.option(
     "--picture",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write every method's result for the first input to this image.",
+    help="Write every method's result for one input to this image.",
 )
 
 
@@ -53,6 +53,8 @@ def report(
         click.get_current_context().with_resource(claim_output(picture, [source], overwrite))
     comparison = compare()
     click.echo(comparison.table())
+    if comparison.note:
+        click.echo(f"\n{comparison.note}")
     if picture:
         write_image(picture, comparison.picture())
     return comparison
