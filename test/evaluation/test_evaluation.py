@@ -137,7 +137,7 @@ def test_adapting_a_dggnet_improves_its_edges(one_thread):
     ("arguments", "cause"),
     [
         ("evaluate images missing", "does not exist"),
-        ("evaluate images clean.png --filters wiener", "some of lee"),
+        ("evaluate images clean.png --filters wiener", "some of gaussian lee"),
         ("evaluate images clean.png --picture clean.png --overwrite", "replace the input"),
         ("evaluate images clean.png --picture table.txt", "name an image"),
         ("evaluate edges clean.png --model spnet", "only a DGGNet"),
