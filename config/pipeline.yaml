@@ -105,11 +105,15 @@
 
 /**/gpr_mosaicker:
   ros__parameters:
-    # The ground's relative permittivity, which sets every depth. 0 estimates it from the focus, or
-    # else takes the header's.
+    # The ground's relative permittivity, which sets every depth. 0 estimates it from the
+    # hyperbolas, or else takes the header's.
     permittivity: 0.0
-    # Metres from the ground up to the antennas.
-    antenna_height: 0.0
+    # Metres from the ground up to the antennas. -1 finds it from the surface echo and the
+    # hyperbolas.
+    antenna_height: -1.0
+    # Metres from transmitter to receiver. 0 takes the header's, and with none assumes a quarter of
+    # the wavelength in air.
+    antenna_separation: 0.0
     # Metres to image down to. 0 goes as deep as the record.
     max_depth: 0.0
     # Metres each way over which echoes are summed. 0 widens it with depth.
@@ -127,6 +131,8 @@
     high_cut: 2.6
     # Subtract the mean of this many scans around each one. 0 keeps flat layers.
     background_scans: 400
+    # Leave what runs along the track, such as a pipe, out of that background.
+    keep_lengthwise: true
     # Amplify by travel time to this power.
     gain: 1.0
     # Bring every channel to the same strength.
@@ -179,8 +185,6 @@
     channels: 0
     # Nanoseconds between samples.
     sample_interval: 0.0
-    # Metres from transmitter to receiver.
-    antenna_separation: 0.0
     # Metres that each channel lies to the right, with spaces between. An even row needs only
     # channel_spacing.
     channel_right: ""

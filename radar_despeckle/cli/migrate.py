@@ -59,7 +59,7 @@ def command(
             _draw(section, output, f"{source.name}, {'as recorded' if as_recorded else 'focused'}")
         else:
             section.write(output)
-    for sentence in (*line.notes, describe_ground(section.ground)):
+    for sentence in (*line.notes, describe_ground(section.ground), *section.assumptions):
         click.echo(sentence)
     click.echo(
         f"Wrote {output}: {section.along[-1]:.2f} m long and {section.ground.max_depth:g} m deep."

@@ -14,10 +14,21 @@ class ImagingSettings(Settings):
         ge=0,
         le=limits.MAX_PERMITTIVITY,
         description="The ground's relative permittivity, which sets every depth. "
-        "0 estimates it from the focus, or else takes the header's.",
+        "0 estimates it from the hyperbolas, or else takes the header's.",
     )
     antenna_height: float = Field(
-        default=0.0, ge=0, le=5, description="Metres from the ground up to the antennas."
+        default=-1.0,
+        ge=-1,
+        le=5,
+        description="Metres from the ground up to the antennas. "
+        "-1 finds it from the surface echo and the hyperbolas.",
+    )
+    antenna_separation: float = Field(
+        default=0.0,
+        ge=0,
+        le=limits.MAX_METRES,
+        description="Metres from transmitter to receiver. 0 takes the header's, and with none "
+        "assumes a quarter of the wavelength in air.",
     )
     max_depth: float = Field(
         default=0.0,
@@ -62,6 +73,10 @@ class ImagingSettings(Settings):
         le=4000,
         description="Subtract the mean of this many scans around each one. 0 keeps flat layers.",
     )
+    keep_lengthwise: bool = Field(
+        default=True,
+        description="Leave what runs along the track, such as a pipe, out of that background.",
+    )
     gain: float = Field(
         default=1.0, ge=0, le=4, description="Amplify by travel time to this power."
     )
@@ -89,8 +104,9 @@ class ImagingSettings(Settings):
     def _check_sentinels(self) -> "ImagingSettings":
         if 0 < self.permittivity < 1:
             raise ValueError(f"permittivity = {self.permittivity}: nothing is below 1, the air's")
-        if -1 < self.time_zero < 0:
-            raise ValueError(f"time_zero = {self.time_zero}: must be -1, or 0 and above")
+        for name in ("antenna_height", "time_zero"):
+            if -1 < (value := getattr(self, name)) < 0:
+                raise ValueError(f"{name} = {value}: must be -1, or 0 and above")
         if 0 < self.background_scans < 8:
             raise ValueError("background_scans: fewer than 8 would subtract the targets too")
         return self
@@ -236,9 +252,6 @@ class LiveSettings(Settings):
     )
     sample_interval: float = Field(
         default=0.0, ge=0, le=limits.MAX_SAMPLE_INTERVAL, description="Nanoseconds between samples."
-    )
-    antenna_separation: float = Field(
-        default=0.0, ge=0, le=limits.MAX_METRES, description="Metres from transmitter to receiver."
     )
     channel_right: str = Field(
         default="",

@@ -15,6 +15,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
 from radar_despeckle.gpr.cracks.finder import Crack
+from radar_despeckle.gpr.imaging.assumptions import describe_imaging
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import STRETCH, choose_ground
 from radar_despeckle.gpr.lane import MAX_WAITING_BYTES, Lane
@@ -167,6 +168,7 @@ class LiveMosaic:
         lane = lane or self._lane
         report = deepcopy(self._report)
         report.accuracy = self._gate.usual
+        report.imaging = describe_imaging(self._focus) if self._focus else []
         if lane and lane.jumps:
             report.count(lane.tally)
             report.rejected_fixes["jumps"] += lane.jumps.jumps
@@ -298,7 +300,8 @@ class LiveMosaic:
         imaging, system, slices = self._imaging, self._system, self._settings.mosaic.slices
         try:
             if self.mosaic.begun:
-                return Focus(system, self.mosaic.layout.ground, imaging, first)
+                layout = self.mosaic.layout
+                return Focus(system, layout.ground, imaging.changed(**layout.predated()), first)
             ground = choose_ground(system, imaging, first, [first], slices=slices)
             return Focus(system, ground, imaging, first)
         except RadarError:

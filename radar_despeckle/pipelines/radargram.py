@@ -5,6 +5,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.tiff import MAX_VALUES
 from radar_despeckle.gpr.imaging.antennas import GprSystem, scans_of
+from radar_despeckle.gpr.imaging.assumptions import describe_imaging
 from radar_despeckle.gpr.imaging.conditioning import remove_background
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
@@ -35,14 +36,19 @@ def radargram(line: Line, settings: ImagingSettings) -> Section:
     late, early = np.modf(delays / conditioner.interval)
     early, late = early.astype(int), late[:, None]
 
-    image, margin = np.empty(shape, np.float32), settings.background_scans // 2
+    image, margin = np.empty(shape, np.float32), focus.background_margin
     for start in range(0, line.scans, _CHUNK):
         before = min(start, margin)
         scans = scans_of(line, system, start - before, before + _CHUNK + margin)
         echoes = remove_background(scans, settings.background_scans, before, before + _CHUNK)
-        traces = conditioner(echoes, early.max() + 2).real
+        analytic = conditioner(echoes, early.max() + 2)
+        if focus.lengthwise:
+            numbers = start + np.arange(len(echoes))
+            focus.lengthwise.restore(analytic, numbers, scans, start - before, conditioner)
+        traces = analytic.real
         between = (1 - late) * traces[:, early] + late * traces[:, early + 1]
         image[..., start : start + _CHUNK] = between
     channels = [system.first_channel + number + 1 for number in range(shape[0])]
     along = np.arange(line.scans) * system.step
-    return Section(image, along, system.step, ground, channels, settings.values())
+    said = tuple(describe_imaging(focus))
+    return Section(image, along, system.step, ground, channels, settings.values(), said)

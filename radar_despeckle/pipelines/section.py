@@ -13,6 +13,7 @@ from radar_despeckle.formats.maps.geotiff import write_geotiff
 from radar_despeckle.formats.maps.layout import ground_tags
 from radar_despeckle.formats.tiff import MAX_VALUES
 from radar_despeckle.gpr.imaging.antennas import GprSystem, scans_of
+from radar_despeckle.gpr.imaging.assumptions import describe_imaging
 from radar_despeckle.gpr.imaging.imager import Focus, Ground, Imager
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.line import Line
@@ -33,12 +34,14 @@ class Section:
     channels: list[int]
     """Their numbers, from 1."""
     settings: dict[str, Any]
+    assumptions: tuple[str, ...] = ()
+    """What the depths rest on besides the permittivity, one sentence each."""
 
     def write(self, path: Path) -> None:
         """A GeoTIFF whose x is metres along the line, and y metres below the surface."""
         transform = (self.along[0] - self.step / 2, self.step, 0.0, 0.0, 0.0, self.ground.thickness)
         bands = [{"NAME": f"channel {number}"} for number in self.channels]
-        tags = ground_tags(self.ground, self.settings)
+        tags = ground_tags(self.ground, self.settings) | {"ASSUMPTIONS": " ".join(self.assumptions)}
         write_geotiff(path, self.image, transform, None, tags, bands, compress="deflate")
 
 
@@ -72,4 +75,5 @@ def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Sec
         np.maximum(image, 0, out=image)
     along = ((np.arange(shape[2]) + 0.5) / finer - 0.5) * system.step
     channels = [system.first_channel + number + 1 for number in range(shape[0])]
-    return Section(image, along, system.step / finer, ground, channels, settings.values())
+    said = tuple(describe_imaging(focus))
+    return Section(image, along, system.step / finer, ground, channels, settings.values(), said)

@@ -15,6 +15,7 @@ from radar_despeckle.formats.maps.layout import Layout
 from radar_despeckle.gpr.antenna_choice import choose_antenna
 from radar_despeckle.gpr.cracks.ridges import MAX_COLUMN_STEP
 from radar_despeckle.gpr.imaging.antennas import GprSystem, geometry_of, scans_of
+from radar_despeckle.gpr.imaging.assumptions import describe_imaging
 from radar_despeckle.gpr.imaging.imager import Focus
 from radar_despeckle.gpr.imaging.permittivity import ground_of_lines
 from radar_despeckle.gpr.lane import Lane
@@ -61,7 +62,9 @@ def build_mosaic(
             lines, systems, placement.routes, spacings, strict=True
         ):
             if focus is None or focus.system != system:
+                time_zeros: set[float] = focus.time_zeros if focus else set()
                 focus = Focus(system, ground, imaging, scans_of(line, system, 0, _CHUNK))
+                focus.time_zeros |= time_zeros
             if not mosaic.begun:
                 layout = Layout.plan(placement.crs, focus, start, settings.values())
                 mosaic.begin(replace(layout, geometry=geometry_of(line)))
@@ -72,6 +75,7 @@ def build_mosaic(
                 bar.update(scans)
                 if any(spacing_of(swath) > MAX_COLUMN_STEP for swath in swaths):
                     too_sparse[line.name] = None
+            report.imaging = describe_imaging(focus, systems)
             report.count(lane.tally)
             report.rejected_fixes["jumps"] += jumps.jumps
             refused = any(note.startswith(f"{line.name} is left out") for note in placement.notes)

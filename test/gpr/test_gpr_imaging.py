@@ -142,7 +142,7 @@ def test_with_nothing_to_focus_the_header_counts_and_then_a_stated_guess():
         ({}, {"channel": 2}, "there are 1"),
         ({}, {"frequency": 9000.0}, "cannot hold a pulse"),
         ({}, {"time_zero": 500.0}, "the record is 20 ns"),
-        ({"step": None}, {}, "give scan_spacing"),
+        ({"step": None, "fixes": None}, {}, "give scan_spacing"),
         ({"traces": np.zeros((9, 1, 256))}, {}, "blank"),
         ({"traces": np.full((9, 1, 256), np.nan)}, {}, "not numbers"),
         ({"traces": np.ones((9, 1, 70_000))}, {}, "the limits are"),

@@ -126,6 +126,7 @@ def test_every_setting_binds(begun, tmp_path, name):
     changed = {
         "crs": {"crs": "EPSG:25832"},
         "median_policy": {"median_policy": other_policy(tmp_path / "policy")},
+        "antenna_height": {"antenna_height": 0.1},
         "time_zero": {"time_zero": 1.0},
         "channel_right": {"channel_spacing": 0.0, name: " ".join(map(str, np.arange(22) / 10))},
         "channel_forward": {

@@ -15,6 +15,7 @@ from radar_despeckle.settings import S
 
 TILE_CELLS = 512
 _CELL_SIZES = (0.009, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 20.0)
+_WITHOUT = {"keep_lengthwise": False}  # what was done before each of these settings existed
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ class Layout:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Layout":
         typed: dict[str, Any] = {
-            "ground": Ground(**saved["ground"]),
+            # Before version 3 the height was only ever given.
+            "ground": Ground(
+                **{"antenna_height": saved["settings"]["antenna_height"]} | saved["ground"]
+            ),
             "origin": tuple(saved["origin"]),
         }
         return cls(**saved | typed)
@@ -52,11 +56,15 @@ class Layout:
     def saved(self, group: type[S]) -> S:
         """The settings that it was begun with. One that did not exist then has its default.
 
-        So the default of a new setting must do what was done without it.
+        So a new setting whose default changes what is done needs an entry in `_WITHOUT`.
         """
         header = {name: v for name, v in self.geometry.items() if not self.settings.get(name)}
-        values = self.settings | header
+        values = self.settings | header | self.predated()
         return group(**{name: values[name] for name in group.parameters() if name in values})
+
+    def predated(self) -> dict[str, Any]:
+        """The settings that it is older than, at the values that it must be continued with."""
+        return {name: value for name, value in _WITHOUT.items() if name not in self.settings}
 
     def window(self, tile: Tile) -> Window:
         side = TILE_CELLS * self.cell
@@ -68,6 +76,8 @@ def ground_tags(ground: Ground, settings: dict[str, Any]) -> dict[str, str]:
         "GPR_FORMAT": str(VERSION),
         "PERMITTIVITY": f"{ground.permittivity:g}",
         "PERMITTIVITY_ORIGIN": ground.permittivity_origin,
+        **({"PERMITTIVITY_ERROR": f"{error:g}"} if (error := ground.permittivity_error) else {}),
+        "ANTENNA_HEIGHT": f"{ground.antenna_height:g}",
         "FREQUENCY_MHZ": f"{ground.frequency:g}",
         "SETTINGS": json.dumps(settings),
     }

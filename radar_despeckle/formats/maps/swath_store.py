@@ -20,8 +20,9 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import naming_full_disk
 from radar_despeckle.gpr.swath import Bounds, Swath
 
-VERSION = 2
-"""Version 1 has the same tables, and a description without `geometry` and `policy`."""
+VERSION = 3
+"""Earlier ones have the same tables. Version 2's ground says nothing of the antennas, and version
+1's description also lacks `geometry` and `policy`."""
 Tile = tuple[int, int]
 
 _SCHEMA = f"""

@@ -1,6 +1,6 @@
 """A GPR system's sampling and the layout of its antennas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class GprSystem:
     offsets: tuple[tuple[float, float], ...]
     """Metres right and forward, for each channel in use."""
     separation: float = 0.0
-    """Metres from transmitter to receiver, taken to lie along the track."""
+    """Metres from transmitter to receiver, taken to lie along the track. 0 if not known."""
     step: float | None = None
     """Metres between scans, or None if a clock triggers them."""
     first_channel: int = 0
@@ -57,10 +57,14 @@ class GprSystem:
             line.samples,
             line.sample_interval,
             tuple(map(tuple, used.tolist())),
-            line.antenna_separation,
+            settings.antenna_separation or line.antenna_separation,
             settings.scan_spacing or line.step,
             first,
         )
+
+    def assuming(self, separation: float) -> "GprSystem":
+        """With this separation, unless its own is known."""
+        return replace(self, separation=self.separation or separation)
 
     def select(self, traces: np.ndarray) -> np.ndarray:
         """The channels in use, from scans as they were recorded."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.imaging.antennas import Bank
-from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED, travel_time, wavelength
+from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED, air_gap, travel_time, wavelength
 
 MAX_TAPS = 30_000_000
 
@@ -36,8 +36,7 @@ class Optics:
         """Round-trip nanoseconds to a point from antenna pairs whose midpoints lie so far off."""
         half = self.separation / 2
         reach = np.hypot(np.stack([along - half, along + half]), across[None])
-        # Within a tenth of a wavelength an antenna couples to the ground: no ray runs through air.
-        air = self.antenna_height if self.antenna_height > wavelength(self.frequency) / 10 else 0.0
+        air = air_gap(self.antenna_height, self.frequency)
         legs = travel_time(reach, depth, air, self.permittivity)
         return legs.sum(axis=0) + 2 * (self.antenna_height - air) / LIGHT_SPEED
 
@@ -120,17 +119,18 @@ def _delays(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each antenna position's delay, and its weight in the sum."""
     delay = optics.delay(along, across, depth)
-    weight = _taper(np.hypot(along, across) / radius, 0.6, 1.0)
+    weight = taper(np.hypot(along, across) / radius, 0.6, 1.0)
     # Where the delay changes by most of a period between neighbours, flat layers would alias.
     for aside, ahead in ((0, step), (pitch, 0)):
         change = optics.delay(along + ahead / 2, across + aside / 2, depth)
         change -= optics.delay(along - ahead / 2, across - aside / 2, depth)
-        weight *= _taper(np.abs(change) * optics.frequency / 1000, 0.4, 0.8)
+        weight *= taper(np.abs(change) * optics.frequency / 1000, 0.4, 0.8)
     nearest = (np.abs(along) <= step / 2) & (np.abs(across) <= pitch * 0.75)
     return delay, np.where(nearest, np.maximum(weight, 0.1), weight * (weight > 0.05))
 
 
-def _taper(value: np.ndarray, full: float, none: float) -> np.ndarray:
+def taper(value: np.ndarray, full: float, none: float) -> np.ndarray:
+    """1 up to `full`, falling smoothly to 0 at `none`."""
     return 0.5 + 0.5 * np.cos(np.pi * np.clip((value - full) / (none - full), 0, 1))
 
 

@@ -10,6 +10,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.imaging.antennas import Bank, GprSystem
 from radar_despeckle.gpr.imaging.backprojection import BackProjector, Optics
 from radar_despeckle.gpr.imaging.conditioning import Conditioner, remove_background
+from radar_despeckle.gpr.imaging.lengthwise import Lengthwise
 from radar_despeckle.gpr.imaging.rays import wavelength
 from radar_despeckle.gpr.settings import ImagingSettings
 
@@ -24,6 +25,14 @@ class Ground:
     """MHz."""
     max_depth: float
     slices: int
+    antenna_height: float = 0.0
+    height_origin: str = "given"
+    assumed_separation: float = 0.0
+    """Metres from transmitter to receiver, where neither a header nor a setting says."""
+    permittivity_error: float | None = None
+    """An estimate's standard error."""
+    evidence: str = ""
+    """What the estimate rests on, or why none was made."""
 
     @property
     def thickness(self) -> float:
@@ -39,14 +48,8 @@ class Ground:
         return (np.arange(self.slices) + 0.5) * self.thickness
 
 
-def optics_of(
-    system: GprSystem, permittivity: float, frequency: float, settings: ImagingSettings
-) -> Optics:
-    return Optics(permittivity, frequency, settings.antenna_height, system.separation)
-
-
 class Focus:
-    """One GPR system's delay tables for one ground. They never change, so runs share them."""
+    """One GPR system's delay tables for one ground. Runs share them."""
 
     def __init__(
         self,
@@ -57,7 +60,12 @@ class Focus:
         under_channels: bool = False,
     ) -> None:
         self.system, self.ground, self.settings = system, ground, settings
-        self.optics = optics = optics_of(system, ground.permittivity, ground.frequency, settings)
+        self._antennas = system.assuming(ground.assumed_separation)
+        self.optics = optics = Optics(
+            ground.permittivity, ground.frequency, ground.antenna_height, self._antennas.separation
+        )
+        self.time_zeros: set[float] = set()
+        """Nanoseconds, as found for each channel of each run so far."""
         self.step = system.step or optics.wavelength / 4
         """Metres between the scans that are focused."""
         conditioner = self.calibrate(first_scans)
@@ -71,7 +79,7 @@ class Focus:
         within = math.ceil(ground.thickness / (optics.wavelength / 4) - 0.2) or 1
         depths = (np.arange(ground.slices * within) + 0.5) * ground.thickness / within
         depths = depths.reshape(ground.slices, within)
-        aperture = depths + settings.antenna_height + optics.wavelength
+        aperture = depths + ground.antenna_height + optics.wavelength
         if settings.aperture:
             aperture[:] = settings.aperture
         self.projectors = []
@@ -83,9 +91,17 @@ class Focus:
                 )
             )
         self.halo = max(projector.halo for projector in self.projectors)
+        self.lengthwise = None
+        self.background_margin = settings.background_scans // 2
+        """Scans needed on either side to remove the background."""
+        if settings.keep_lengthwise and (scans := settings.background_scans):
+            self.lengthwise = Lengthwise(system, optics, self.step, scans, conditioner)
+            self.background_margin = max(self.background_margin, self.lengthwise.margin)
 
     def calibrate(self, first_scans: np.ndarray) -> Conditioner:
-        return Conditioner(self.system, self.ground.frequency, self.settings, first_scans)
+        conditioner = Conditioner(self._antennas, self.ground.frequency, self.settings, first_scans)
+        self.time_zeros.update(conditioner.time_zero[~conditioner.dead].round(2).tolist())
+        return conditioner
 
 
 def _columns(bank: Bank, wavelength: float) -> np.ndarray:
@@ -111,7 +127,7 @@ class Imager:
         self._focus, self._envelope = focus, envelope
         self._order = -1 if reversing else 1
         self._block = max(384, 4 * focus.halo)
-        self._margin = focus.halo + focus.settings.background_scans // 2
+        self._margin = focus.halo + focus.background_margin
         self.conditioner: Conditioner | None = None
         self._held: list[np.ndarray] = []  # the scans from `_first` up to `_received`
         self._first = self._done = self._received = 0
@@ -153,6 +169,9 @@ class Imager:
         )
         samples = max(projector.samples for projector in focus.projectors)
         analytic = self.conditioner(echoes[:: self._order], samples)
+        if focus.lengthwise:
+            numbers = self._first + np.arange(low, high)[:: self._order]
+            focus.lengthwise.restore(analytic, numbers, scans, self._first, self.conditioner)
         images = []
         for projector in focus.projectors:
             spare = focus.halo - projector.halo

@@ -25,3 +25,21 @@ def travel_time(reach: np.ndarray, depth: float, height: float, permittivity: fl
     sine = entry / in_air / index
     in_ground = depth / np.sqrt(1 - sine**2)
     return np.interp(reach, entry + in_ground * sine, in_air + index * in_ground) / LIGHT_SPEED
+
+
+def least_time(
+    reach: np.ndarray | float, depth: np.ndarray, height: np.ndarray, index: np.ndarray
+) -> np.ndarray:
+    """`travel_time` for many grounds at once, each with a refractive index and a few points."""
+    entry = np.zeros(np.broadcast(reach, depth, height, index).shape)
+    for halving in range(1, 11):
+        trial = entry + reach / 2**halving
+        rest = reach - trial
+        short = trial**2 * (rest**2 + depth**2) < (index * rest) ** 2 * (trial**2 + height**2)
+        entry = np.where(short & (height > 0), trial, entry)
+    return (np.hypot(entry, height) + index * np.hypot(reach - entry, depth)) / LIGHT_SPEED
+
+
+def air_gap(height: float, frequency: float) -> float:
+    """Within a tenth of a wavelength an antenna couples to the ground: no ray runs through air."""
+    return height if height > wavelength(frequency) / 10 else 0.0

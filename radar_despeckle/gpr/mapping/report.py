@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from radar_despeckle.gpr.imaging.imager import Ground
-from radar_despeckle.gpr.imaging.permittivity import ASSUMED, FOCUS
+from radar_despeckle.gpr.imaging.permittivity import ASSUMED
 from radar_despeckle.gpr.lane import Tally
 from radar_despeckle.gpr.positioning.wheel import AGAINST_WHEEL
 
@@ -12,11 +12,13 @@ _GOOD_POSITIONS = 0.1  # metres, beyond which neighbouring lanes visibly disagre
 
 
 def describe_ground(ground: Ground) -> str:
-    caution = {
-        ASSUMED: "; give it, or depths are a guess",
-        FOCUS: "; raised antennas need antenna_height, or it comes out too low",
-    }.get(ground.permittivity_origin, "")
-    return f"Permittivity {ground.permittivity:g} ({ground.permittivity_origin}){caution}."
+    value, origin = f"Permittivity {ground.permittivity:g}", ground.permittivity_origin
+    if error := ground.permittivity_error:
+        share = error / ground.permittivity / 2
+        return f"{value} +/- {error:g} ({origin} of {ground.evidence}), so depths +/- {share:.0%}."
+    caution = "; give it, or depths are a guess" if origin.startswith(ASSUMED) else ""
+    withheld = f" No estimate was made: {ground.evidence}." if ground.evidence else ""
+    return f"{value} ({origin}){caution}.{withheld}"
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Report:
     wheel_distance: float = 0.0
     """What the wheels measured of `distance`."""
     dead_channels: list[int] = field(default_factory=list)
+    imaging: list[str] = field(default_factory=list)
+    """What the depths rest on besides the permittivity."""
     notes: list[str] = field(default_factory=list)
     earlier_runs: list[list[str]] = field(default_factory=list)
     """What was reported each time before, if the mosaic was continued."""
@@ -65,7 +69,7 @@ class Report:
             said.append(f"The track goes on without scans in {self.gaps:,} places, left empty.")
         if self.dead_channels:
             said.append(f"Silent channels, left out: {', '.join(map(str, self.dead_channels))}.")
-        return [*said, *([self._trust()] if self.by_gnss else []), *self.notes]
+        return [*said, *([self._trust()] if self.by_gnss else []), *self.imaging, *self.notes]
 
     def _trust(self) -> str:
         if self.accuracy is None:

@@ -38,7 +38,7 @@ def described_system(settings: LiveSettings, samples: int) -> GprSystem:
             if not np.isfinite(offsets).all():
                 raise RadarError(f"{name} must be {settings.channels} numbers with spaces between")
     shape = np.zeros((0, settings.channels, samples))
-    line = Line(shape, settings.sample_interval, None, offsets, settings.antenna_separation)
+    line = Line(shape, settings.sample_interval, None, offsets)
     return GprSystem.of(line, settings.mosaic.imaging)
 
 
@@ -58,7 +58,10 @@ def check_continuation(mosaic: Mosaic, settings: LiveSettings) -> None:
         "max_depth": ground.max_depth,
     }
     before, now = saved.values() | chosen, settings.values()
-    now |= {name: now[name] or value for name, value in chosen.items()}
+    now |= {name: now[name] or value for name, value in chosen.items()} | layout.predated()
+    before["antenna_height"] = ground.antenna_height
+    if now["antenna_height"] < 0:
+        now["antenna_height"] = ground.antenna_height
     by_meaning = (*_SYSTEM, "median_policy")
     changed = [name for name in now if now[name] != before[name] and name not in by_meaning]
     old_policy, policy = before["median_policy"], now["median_policy"]
