@@ -62,7 +62,7 @@ def test_the_simulated_drive_ranks_the_methods(tmp_path):
     assert raw["false_lit"] > blur["false_lit"] > despeckled["false_lit"] > 2 * fused["false_lit"]
     assert fused["solid_lit"] > 98
     assert fused["movers_lit"] > rows["Non-local means"]["movers_lit"] + 20
-    assert "Scored 2 scans on the move; it never stands" in result.stdout
+    assert "Scored 2 scan(s) on the move; it never stands" in result.stdout
     assert cv2.imread(str(tmp_path / "all.png")).shape[:2] == (2 * 662, 3 * 644)
 
 

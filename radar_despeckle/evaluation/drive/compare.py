@@ -82,7 +82,7 @@ def compare_drive(recording: Recording, settings: DriveSettings) -> Comparison:
             f"nothing to score in {recording.path}: the radar never moves {moving}, "
             f"and never stands for {FEWEST_SCANS + 5} scans.{losses}"
         )
-    note = f"Scored {scored} scans on the move" if scored else f"The radar never moves {moving}"
+    note = f"Scored {scored} scan(s) on the move" if scored else f"The radar never moves {moving}"
     note += f"; it stands for {len(still)}." if stands else "; it never stands for long enough."
     figures, pictures = _at_their_best(means.figures()), _every_method(shown)
     return Comparison(
