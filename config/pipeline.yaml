@@ -82,8 +82,8 @@
     method: cfar
     # The scans are despeckled, so a lower threshold will do.
     despeckled: true
-    # Counts above the training cells (cfar) or the scan's median (k_strongest). 0 takes the
-    # method's default.
+    # Counts above the training cells (cfar) or the scan's median (k_strongest). 0 follows the
+    # scan's noise.
     threshold: 0.0
     # Most points an azimuth, in k_strongest.
     k: 12
@@ -91,8 +91,11 @@
     guard_range: 1.0
     # Metres that cfar averages beyond the guard.
     training_range: 6.0
-    # Metres within which echoes are the vehicle's own.
-    min_detection_range: 2.5
+    # The vehicle's corners as [[x, y], ...], in metres in its own frame. Empty takes a car round
+    # the radar.
+    footprint: ""
+    # Metres within which to report nothing.
+    min_detection_range: 0.0
     # Metres beyond which to report nothing. 0 is no limit.
     max_detection_range: 0.0
 

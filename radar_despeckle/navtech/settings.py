@@ -1,13 +1,19 @@
 """The settings of the scanning radar's stages. Reading them does not import torch."""
 
-from typing import Literal
+import ast
+from contextlib import suppress
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter, model_validator
 
 from radar_despeckle.settings import Settings
 
 SensorName = Literal["radiate", "oxford", "boreas", "mulran", "fomo", "navtech", "image"]
 MAX_CARTESIAN_SIZE = 5760
+
+_Metres = Annotated[float, Field(strict=True, ge=-1000, le=1000)]
+Corners = list[tuple[_Metres, _Metres]]
+_CORNERS = TypeAdapter(Corners)
 
 
 class SensorSettings(Settings):
@@ -117,7 +123,7 @@ class DetectorSettings(Settings):
         ge=0,
         le=255,
         description="Counts above the training cells (cfar) or the scan's median (k_strongest). "
-        "0 takes the method's default.",
+        "0 follows the scan's noise.",
     )
     k: int = Field(default=12, ge=1, le=1000, description="Most points an azimuth, in k_strongest.")
     guard_range: float = Field(
@@ -126,12 +132,32 @@ class DetectorSettings(Settings):
     training_range: float = Field(
         default=6.0, gt=0, le=100, description="Metres that cfar averages beyond the guard."
     )
+    footprint: str = Field(
+        default="",
+        max_length=10_000,
+        description="The vehicle's corners as [[x, y], ...], in metres in its own frame. "
+        "Empty takes a car round the radar.",
+    )
     min_detection_range: float = Field(
-        default=2.5, ge=0, description="Metres within which echoes are the vehicle's own."
+        default=0.0, ge=0, description="Metres within which to report nothing."
     )
     max_detection_range: float = Field(
         default=0.0, ge=0, description="Metres beyond which to report nothing. 0 is no limit."
     )
+
+    @property
+    def corners(self) -> Corners:
+        return _CORNERS.validate_python(ast.literal_eval(self.footprint.strip() or "[]"))
+
+    @model_validator(mode="after")
+    def _footprint_is_a_polygon(self) -> "DetectorSettings":
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            if len(self.corners) not in (1, 2):
+                return self
+        raise ValueError(
+            f"footprint = {self.footprint!r}: must be three or more corners in metres, "
+            "such as [[2, 1], [-2, 1], [-2, -1], [2, -1]]"
+        )
 
 
 class MapSettings(Settings):

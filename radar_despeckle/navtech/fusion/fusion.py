@@ -20,8 +20,8 @@ from radar_despeckle.navtech.scan import Scan
 class Fusion:
     """Takes the scans of one drive in order. Its memory is four images, however long the drive."""
 
-    def __init__(self) -> None:
-        self.own_echoes = OwnEchoes()  # outlasts lost odometry, as the vehicle does
+    def __init__(self, mount_yaw: float = 0.0) -> None:
+        self.own_echoes = OwnEchoes(mount_yaw)  # outlasts lost odometry, as the vehicle does
         self._last: tuple[Memory, Scan, Estimate] | None = None
 
     def update(self, raw: Scan, despeckled: Scan, estimate: Estimate) -> np.ndarray:

@@ -32,6 +32,12 @@ def ranges_of(scan: Scan) -> np.ndarray:
     return scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
 
 
+def pitch_of(scan: Scan) -> float:
+    """Turns from one spoke to the next."""
+    steps = np.diff(scan.bearings)
+    return float(np.median(steps)) if steps.any() else 1.0
+
+
 def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
     """0 at `start` and 1 at `end`, and level beyond them. Either may be the greater."""
     slope = 1 / (end - start)

@@ -1,12 +1,13 @@
 """The echoes of the vehicle that carries the radar."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from radar_despeckle.navtech.fusion.levels import COUNT, floor_of, ramp, ranges_of
-from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.geometry.motion import Twist, radians_per_turn
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 
@@ -30,7 +31,8 @@ class OwnEchoes:
     Scans are despeckled and on the working grid: `scan.filled().coarsened(scan.oversampling)`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, mount_yaw: float = 0.0) -> None:
+        self._mount_yaw = mount_yaw
         self._steady = np.zeros((0, NOMINAL_AZIMUTHS), np.float32)
         self._samples, self._driven, self._sampled_at = 0, 0.0, 0.0
 
@@ -43,7 +45,7 @@ class OwnEchoes:
         self._driven += math.hypot(twist.forward, twist.left) * scan.period
         if self._driven < self._sampled_at + _SPACING or not scan.valid.any():
             return
-        near = _near(scan)
+        near = _near(_facing_forward(scan, self._mount_yaw))
         if near.shape != self._steady.shape:
             self._steady, self._samples, self._driven = near, 0, 0.0
         self._samples, self._sampled_at = self._samples + 1, self._driven
@@ -58,12 +60,18 @@ class OwnEchoes:
         """
         if not self.learned or len(self._steady) != _near_bins(scan):
             return np.zeros_like(scan.counts[: _near_bins(scan)])
-        return _share(scan, self._steady)
+        return _share(_facing_forward(scan, self._mount_yaw), self._steady)
 
 
-def suspected_share(scan: Scan) -> np.ndarray:
+def suspected_share(scan: Scan, mount_yaw: float = 0.0) -> np.ndarray:
     """`OwnEchoes.share` from one scan. It includes whatever stands within the body's bounds."""
+    scan = _facing_forward(scan, mount_yaw)
     return _share(scan, _near(scan))
+
+
+def _facing_forward(scan: Scan, mount_yaw: float) -> Scan:
+    """With its bearings counted from the vehicle's front."""
+    return replace(scan, bearings=scan.bearings + mount_yaw / radians_per_turn(scan) % 1)
 
 
 def _share(scan: Scan, steady: np.ndarray) -> np.ndarray:

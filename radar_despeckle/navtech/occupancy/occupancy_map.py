@@ -7,17 +7,20 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech.occupancy.evidence import SURELY_FREE, SURELY_OCCUPIED, Evidence
 from radar_despeckle.navtech.occupancy.tiles import Tiles, Window
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.scan import Scan
-from radar_despeckle.navtech.settings import ScanSettings
-from radar_despeckle.navtech.stages.free_space import FreeSpace
+from radar_despeckle.navtech.settings import MountSettings, ScanSettings, SensorSettings
+from radar_despeckle.navtech.stages.detector import Detector
 
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 MAX_CELLS = 2**31  # in the rectangle round a whole drive
 
 _SCORES = np.arange(256, dtype=np.uint8).view(np.int8)
-_STATES = np.select([_SCORES >= 12, _SCORES < 0], [OCCUPIED, FREE], UNKNOWN).astype(np.int8)
+_STATES = np.select(
+    [_SCORES >= SURELY_OCCUPIED, _SCORES <= SURELY_FREE], [OCCUPIED, FREE], UNKNOWN
+).astype(np.int8)
 
 
 class Occupancy(NamedTuple):
@@ -34,28 +37,27 @@ class OccupancyMap:
 
     def __init__(self, settings: ScanSettings, keep_all: bool = False) -> None:
         self._settings, self._keep_all = settings.map, keep_all
-        self._free_space = FreeSpace(**settings.only(*FreeSpace.GROUPS))
+        # The evidence is weighed for the default detector, whatever makes the point cloud.
+        self._detector = Detector(
+            **settings.only(SensorSettings, MountSettings), footprint=settings.detector.footprint
+        )
         self._tiles = Tiles()
         self._window = self._window_at(Pose())
         self._drawn: Window | None = None
 
     def update(self, scan: Scan, estimate: Estimate) -> None:
-        """Nothing is drawn while odometry is not tracking."""
-        if not estimate.tracking:
+        """Nothing is drawn while odometry is not tracking, or from a blank scan."""
+        if not estimate.tracking or scan.uniform:
             return
-        pose, seen = estimate.pose, self._free_space.process(scan, estimate.twist)
-        self._window = window = self._window_at(pose)
-        self._drawn = window.joined(self._drawn or window)
-        angles = pose.yaw + seen.angle_min + np.arange(len(seen.ranges)) * seen.angle_increment
-        ranges = np.nan_to_num(seen.ranges, posinf=seen.range_max)
-        ends = (
-            complex(pose.x, pose.y) + ranges * np.exp(1j * angles)
-        ) / self._settings.map_resolution
-        corners = np.c_[ends.real - window.column, ends.imag - window.row].astype(np.int32)
-        step = cv2.fillPoly(np.zeros(window[2:], np.int8), [corners], -2)
-        for corner in corners[np.isfinite(seen.ranges)].tolist():
-            cv2.circle(step, corner, 1, 4, -1)
-        self._tiles.write(window, (self._tiles.read(window) + step).clip(-12, 40))
+        if not np.isfinite(estimate.pose).all():
+            raise RadarError(f"odometry's pose {tuple(estimate.pose)} is not finite")
+        window, resolution = self._window_at(estimate.pose), self._settings.map_resolution
+        peaks = self._detector.peaks(scan)
+        if self._keep_all:
+            self._drawn = _within_limit(window.joined(self._drawn or window), resolution)
+        self._window = window
+        seen = Evidence.of(peaks, estimate, window, resolution)
+        self._tiles.write(window, seen.added_to(self._tiles.read(window)))
         if not self._keep_all:
             self._tiles.keep_only(window)
 
@@ -78,3 +80,13 @@ class OccupancyMap:
         cells, resolution = self._tiles.read(window), self._settings.map_resolution
         cv2.LUT(cells.view(np.uint8), _STATES, dst=cells)
         return Occupancy(cells, resolution, window.column * resolution, window.row * resolution)
+
+
+def _within_limit(window: Window, resolution: float) -> Window:
+    if window.height * window.width > MAX_CELLS:
+        x, y = (cells * resolution / 1000 for cells in (window.width, window.height))
+        raise RadarError(
+            f"the map would span {x:.1f} x {y:.1f} km, which is over {MAX_CELLS:,} cells of "
+            f"{resolution:g} m; raise map_resolution"
+        )
+    return window

@@ -1,21 +1,58 @@
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
+from radar_despeckle.navtech.fusion.levels import pitch_of, ranges_of
 from radar_despeckle.navtech.geometry.motion import Twist, locate
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import DetectorSettings, MountSettings, SensorSettings
 from radar_despeckle.navtech.stages.stage import Stage
-from radar_despeckle.navtech.stages.thresholds import cfar, k_strongest
+from radar_despeckle.navtech.stages.surfaces import NEAR, beam_wide, bridged, thinned
+from radar_despeckle.navtech.stages.thresholds import (
+    background,
+    crests,
+    k_strongest,
+    noise_peak,
+    surroundings,
+)
+from radar_despeckle.navtech.stages.vehicle import on_vehicle
 
-# In counts, by method and by whether the scan is despeckled.
-DEFAULT_THRESHOLDS = {
+# In counts, by method and by whether the scan is despeckled. More noise raises them.
+LEAST_THRESHOLDS = {
     ("cfar", False): 28.0,
     ("cfar", True): 16.0,
     ("k_strongest", False): 40.0,
     ("k_strongest", True): 30.0,
 }
+# The most `noise_peak` that those thresholds suit, by whether the scan is despeckled.
+_USUAL_NOISE = {False: 22.0, True: 7.0}
+_NOISE_MARGIN = 2.0  # counts of threshold for each count of noise beyond that
+_CAP = 20  # counts above its surroundings beyond which a training cell is another reflector
+
+
+class Peaks(NamedTuple):
+    """The cells that hold a reflector, nearest first."""
+
+    scan: Scan  # on the working grid, with white at 1
+    bins: np.ndarray
+    spokes: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.scan.counts[self.bins, self.spokes] * 255
+
+    def where(self, chosen: np.ndarray) -> "Peaks":
+        return Peaks(self.scan, self.bins[chosen], self.spokes[chosen])
+
+    def located(self, twist: Twist, aside: float = 0.0) -> np.ndarray:
+        """x + iy at the scan's stamp, of the cells' middles or of places `aside` spokes on."""
+        scan, bearings = self.scan, self.scan.bearings + aside * pitch_of(self.scan)
+        x, y = locate(scan, np.array([[0.0], [1.0]]), bearings, twist.checked())
+        start, metre_on = x + 1j * y
+        return start[self.spokes] + ranges_of(scan)[self.bins] * (metre_on - start)[self.spokes]
 
 
 class Detector(Stage):
@@ -33,30 +70,57 @@ class Detector(Stage):
         return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
+        peaks = self.peaks(scan)
+        places = peaks.located(Twist(*twist))
+        x, y = places.real, places.imag
+        return np.column_stack([x, y, np.zeros_like(x), peaks.counts]).astype(np.float32)
+
+    def peaks(self, scan: Scan) -> Peaks:
         if not self.sensor.is_polar:
             raise RadarError("sensor image has no polar geometry to place detections in")
         scan.require_geometry()
-        settings = self.settings.detector
         scan = scan.filled().coarsened(scan.oversampling)
-        ranges = scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
-        wanted = (ranges >= settings.min_detection_range) & (
-            ranges <= (settings.max_detection_range or np.inf)
-        )
-        counts = scan.counts * 255
-        found = self._detect(scan, counts, wanted[:, None])
-        bins, spokes = np.divmod(np.flatnonzero(found), found.shape[1])
-        x, y = locate(scan, ranges[bins], scan.bearings[spokes], Twist(*twist).checked())
-        return np.column_stack([x, y, np.zeros_like(x), counts[bins, spokes]]).astype(np.float32)
+        found = self._detect(scan)
+        return Peaks(scan, *np.divmod(np.flatnonzero(found), found.shape[1]))
 
-    def _detect(self, scan: Scan, counts: np.ndarray, in_range: np.ndarray) -> np.ndarray:
-        settings, bin_size = self.settings.detector, scan.bin_size
+    def _detect(self, scan: Scan) -> np.ndarray:
+        settings, counts, ranges = self.settings.detector, scan.counts * 255, ranges_of(scan)
         measured = scan.valid if scan.missing is None else scan.valid & ~scan.missing
-        wanted = in_range & measured
-        threshold = settings.threshold or DEFAULT_THRESHOLDS[settings.method, settings.despeckled]
+        farthest = settings.max_detection_range or np.inf
+        wanted = ((ranges >= settings.min_detection_range) & (ranges <= farthest))[
+            :, None
+        ] & measured
+        own = on_vehicle(scan, settings.corners, self.settings.mount)
+        wanted[: len(own)] &= ~own
+        noise = noise_peak(counts)
+        least = LEAST_THRESHOLDS[settings.method, settings.despeckled]
+        threshold = settings.threshold or least + self._margin(noise)
         if settings.method == "cfar":
-            guard = round(settings.guard_range / bin_size)
-            training = max(round(settings.training_range / bin_size), 1)
-            return wanted & cfar(counts, threshold, guard, training, scan.missing)
+            return self._cfar(scan, counts, wanted, threshold, noise)
         cells = counts[::4][np.broadcast_to(measured, counts.shape)[::4]]
         floor = float(np.median(cells if cells.size else counts)) + threshold
         return k_strongest(np.where(wanted, counts, -np.inf), floor, settings.k)
+
+    def _cfar(
+        self, scan: Scan, counts: np.ndarray, wanted: np.ndarray, threshold: float, noise: float
+    ) -> np.ndarray:
+        """Counts are logarithmic, so the threshold is added to the background."""
+        settings = self.settings.detector
+        guard = round(settings.guard_range / scan.bin_size)
+        training = max(round(settings.training_range / scan.bin_size), 1)
+        level = surroundings(counts, guard + training)
+        cap = level + (_CAP + self._margin(noise))
+        heights = counts - background(counts, cap, guard, training, scan.missing)
+        found = wanted & crests(counts) & (heights > threshold)
+        if not settings.despeckled:
+            found = beam_wide(found, heights, noise)
+        ranges = ranges_of(scan)
+        near = max(int(np.searchsorted(ranges, NEAR)), 1)
+        rise = cv2.blur(counts[:near] - level[:near], (1, 3))
+        glow = wanted[:near] & (rise > np.median(rise[::4, ::4]) + max(threshold / 4, noise / 2))
+        found[:near] = bridged(found[:near], glow, ranges[:near], 2 * np.pi * pitch_of(scan))
+        return thinned(found, counts, near, scan.bin_size)
+
+    def _margin(self, noise: float) -> float:
+        """Counts to allow for a scan that is noisier than usual."""
+        return _NOISE_MARGIN * max(noise - _USUAL_NOISE[self.settings.detector.despeckled], 0)

@@ -3,14 +3,34 @@
 import cv2
 import numpy as np
 
+_PATCH = 32, 16  # bins and spokes in which the noise's peak is taken
 
-def cfar(
-    counts: np.ndarray, threshold: float, guard: int, training: int, missing: np.ndarray | None
+
+def noise_peak(counts: np.ndarray) -> float:
+    """The height that noise reaches in the scan's quietest patches.
+
+    Unlike a standard deviation, that holds for noise that is clipped at 0 or left by a despeckler.
+    """
+    bins, spokes = (min(side, size) for side, size in zip(_PATCH, counts.shape, strict=True))
+    whole = counts[: len(counts) // bins * bins, : counts.shape[1] // spokes * spokes]
+    strips = whole.reshape(-1, bins, whole.shape[1])
+    heights = (strips.max(1) - strips.mean(1)).reshape(-1, spokes).max(1)
+    return float(np.percentile(heights, 5))
+
+
+def surroundings(counts: np.ndarray, length: int) -> np.ndarray:
+    """The counts without whatever is shorter than `length` bins along its spoke."""
+    along = np.ones((length | 1, 1), np.uint8)
+    return cv2.morphologyEx(cv2.convertScaleAbs(counts), cv2.MORPH_OPEN, along).astype(np.float32)
+
+
+def background(
+    counts: np.ndarray, cap: np.ndarray, guard: int, training: int, missing: np.ndarray | None
 ) -> np.ndarray:
-    """Cell-averaging CFAR along range, keeping each crest.
+    """The mean of each cell's training cells along range, as in cell-averaging CFAR.
 
-    Counts are logarithmic, so the threshold is added to the training cells' mean. `missing` cells
-    count for nothing in that mean.
+    `missing` cells count for nothing in it, and the rest for at most their `cap`: a lorry must not
+    hide the person before it.
     """
 
     def training_sum(cells: np.ndarray) -> np.ndarray:
@@ -20,17 +40,22 @@ def cfar(
         )
         return outer - inner
 
+    censored = np.minimum(counts, cap)
     if missing is None:
-        background = training_sum(counts) / (2 * training)
-    else:
-        known = (~missing).astype(np.float32)
-        cells = training_sum(known)
-        # With too few training cells, the scan's own level nearby is all there is to go by.
-        background = cv2.blur(counts, (15, 2 * (guard + training) + 1))
-        np.divide(training_sum(counts * known), cells, background, where=cells >= training / 2)
-    crest = counts >= cv2.dilate(counts, np.ones((3, 1), np.uint8))
-    crest[1:] &= counts[1:] > counts[:-1]  # a flat top counts once
-    return crest & (counts > background + threshold)
+        return training_sum(censored) / (2 * training)
+    known = (~missing).astype(np.float32)
+    cells = training_sum(known)
+    # With too few training cells, the scan's own level nearby is all there is to go by.
+    mean = cv2.blur(counts, (15, 2 * (guard + training) + 1))
+    return np.divide(training_sum(censored * known), cells, mean, where=cells >= training / 2)
+
+
+def crests(counts: np.ndarray) -> np.ndarray:
+    """The cells that are higher than those before and behind them. A flat top counts once."""
+    crest = np.ones(counts.shape, bool)
+    np.greater(counts[1:], counts[:-1], out=crest[1:])
+    crest[:-1] &= ~crest[1:]
+    return crest
 
 
 def k_strongest(counts: np.ndarray, floor: float, k: int) -> np.ndarray:
