@@ -51,7 +51,7 @@ def main():
         ([convert(f.read(), Twist()) for f in frames], 125_000_000),
         ([convert(f.read(), twist_at(f.stamp)) for f in frames], 0),
     ]
-    print_header("Scans apart", "Pairs", "As measured", "Compensated", "Pairs that improve")
+    print_header("Scans apart", "Pairs", "As measured", "Deskewed", "Pairs that improve")
     for gap in (1, 4, 8):
         pairs = [(i, i + gap) for i in range(len(frames) - gap)]
         before, after = (

@@ -51,6 +51,9 @@
     mount_y: 0.0
     # Radians that the radar is turned to the left.
     mount_yaw: 0.0
+    # The vehicle's corners as [[x, y], ...], in metres in its own frame. Empty takes a car round
+    # the radar.
+    footprint: ""
     # The detector and the edge mapper take the fused scan.
     fused: false
     # The odometry, or a twist, to fuse and map by.
@@ -91,9 +94,6 @@
     guard_range: 1.0
     # Metres that cfar averages beyond the guard.
     training_range: 6.0
-    # The vehicle's corners as [[x, y], ...], in metres in its own frame. Empty takes a car round
-    # the radar.
-    footprint: ""
     # Metres within which to report nothing.
     min_detection_range: 0.0
     # Metres beyond which to report nothing. 0 is no limit.

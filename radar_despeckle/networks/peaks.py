@@ -14,7 +14,7 @@ SUMMIT_RAMP = 5 / 255  # below the highest value within 4 pixels
 
 
 def with_peaks_kept(images: Tensor, residual: Tensor) -> Tensor:
-    """`images` + `residual`, but for the summits of whatever stands far above its surroundings."""
+    """`images` + `residual`, but for the peaks of whatever stands far above its surroundings."""
     soft = pad(images, (5, 5, 5, 5), mode="replicate")
     for axis in (2, 3):
         before, centre, after = (soft.narrow(axis, k, soft.shape[axis] - 2) for k in range(3))
@@ -26,7 +26,7 @@ def with_peaks_kept(images: Tensor, residual: Tensor) -> Tensor:
             highest = highest.narrow(axis, 0, length).maximum(highest.narrow(axis, shift, length))
     around = avg_pool2d(avg_pool2d(images, CELL), 3, 1, 1, count_include_pad=False) + HEIGHT
     around = around.repeat_interleave(CELL, 3).repeat_interleave(CELL, 2)
-    # The share of the residual that applies: all of it for low cells, and away from summits.
+    # The share of the residual that applies: all of it for low cells, and away from peaks.
     low = (around - soft).div_(HEIGHT_RAMP).add_(1)
     return images.addcmul(
         residual, torch.maximum(low, (highest - soft).div_(SUMMIT_RAMP)).clamp_(0, 1)

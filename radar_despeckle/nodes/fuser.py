@@ -32,7 +32,7 @@ class FuserNode(ScanNode):
 
     NAME = "fuser"
     STAGES = (PolarToCartesian,)
-    OWN_PARAMETERS = (*MapSettings.parameters(), "odom_frame", "odometry_topic")
+    OWN_PARAMETERS = (*MapSettings.parameters(), "footprint", "odom_frame", "odometry_topic")
 
     def __init__(self, node_name: str = "", **kwargs: Any) -> None:
         super().__init__(node_name, **kwargs)

@@ -20,7 +20,7 @@ from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.sensor import Sensor
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
-from radar_despeckle.navtech.stages.detector import Detector
+from radar_despeckle.navtech.stages.detector import Detector, Peaks
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper
 from radar_despeckle.navtech.stages.free_space import FreeSpace, Ranges
 from radar_despeckle.navtech.stages.network_stage import NetworkStage
@@ -60,12 +60,19 @@ class ScanResults:
         return self._stage(EdgeMapper).process(self.fused_scan if self.settings.fused else self.raw)
 
     @lazy
+    def peaks(self) -> Peaks:
+        if self.settings.fused:
+            return self._stage(Detector).peaks(self.fused_scan)
+        despeckled = self.settings.detector.despeckled
+        return self._stage(Detector).peaks(self.despeckled_scan if despeckled else self.raw)
+
+    @lazy
     def detections(self) -> np.ndarray:
-        return self._stage(Detector).process(self._detector_input(), self.twist)
+        return Detector.points(self.peaks, self.twist)
 
     @lazy
     def free_space(self) -> Ranges:
-        return self._stage(FreeSpace).process(self._detector_input(), self.twist)
+        return self._stage(FreeSpace).ranges(self.peaks, self.twist)
 
     @lazy
     def occupancy(self) -> Occupancy:
@@ -108,11 +115,6 @@ class ScanResults:
     def pose(self) -> Pose:
         return self.estimate.pose
 
-    def _detector_input(self) -> Scan:
-        if self.settings.fused:
-            return self.fused_scan
-        return self.despeckled_scan if self.settings.detector.despeckled else self.raw
-
 
 def parts_behind(parts: set[str], settings: ScanSettings) -> set[str]:
     """These attributes of `ScanResults`, and all that they read."""
@@ -144,7 +146,7 @@ class ScanPipeline:
         self._building = threading.Lock()
         # All that is remembered from scan to scan. The vehicle starts at the origin.
         self.odometry = Odometry(start=Pose.of_mount(self.settings.mount))
-        self.fusion = Fusion()
+        self.fusion = Fusion(self.settings.mount.mount_yaw)
         self.map, self.keeps_whole_map = OccupancyMap(self.settings), False
         self.backlog = Backlog()
         self._last_mapped: Tick | None = None
@@ -202,10 +204,11 @@ class ScanPipeline:
         """A pipeline with other settings, which keeps each stage that they do not concern."""
         pipeline = ScanPipeline(**settings.values())
         if settings.radar == self.settings.radar:
-            pipeline.sensor, pipeline.fusion = self.sensor, self.fusion
-            if settings.mount == self.settings.mount:
-                pipeline.odometry = self.odometry
-            if settings.map == self.settings.map:
+            pipeline.sensor = self.sensor
+        if (settings.radar, settings.mount) == (self.settings.radar, self.settings.mount):
+            pipeline.odometry, pipeline.fusion = self.odometry, self.fusion
+            same_footprint = settings.detector.footprint == self.settings.detector.footprint
+            if settings.map == self.settings.map and same_footprint:
                 pipeline.map = self.map
         pipeline._stages = {
             kind: stage

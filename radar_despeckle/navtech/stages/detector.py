@@ -70,8 +70,11 @@ class Detector(Stage):
         return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
-        peaks = self.peaks(scan)
-        places = peaks.located(Twist(*twist))
+        return self.points(self.peaks(scan), Twist(*twist))
+
+    @staticmethod
+    def points(peaks: Peaks, twist: Twist) -> np.ndarray:
+        places = peaks.located(twist)
         x, y = places.real, places.imag
         return np.column_stack([x, y, np.zeros_like(x), peaks.counts]).astype(np.float32)
 

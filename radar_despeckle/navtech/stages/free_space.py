@@ -39,8 +39,10 @@ class FreeSpace(Stage):
         return self.process(self.sensor.unpack(image, stamp), twist)
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> Ranges:
-        settings = self.settings.detector
-        seen = first_obstacles(self._detector.peaks(scan), Twist(*twist))
+        return self.ranges(self._detector.peaks(scan), Twist(*twist))
+
+    def ranges(self, peaks: Peaks, twist: Twist) -> Ranges:
+        settings, seen = self.settings.detector, first_obstacles(peaks, twist)
         # Deskewing may carry a peak past a limit, where a LaserScan's readers would drop it.
         least = min(settings.min_detection_range, seen.range_max)
         most = min(settings.max_detection_range or np.inf, seen.range_max)

@@ -73,6 +73,7 @@ SHARED_PARAMETERS = {
         StreamSettings, SensorSettings, MountSettings, NetworkSettings, CartesianSettings
     ),
     *FrameSettings.parameters(),
+    "footprint",
     "fused",
     "odometry_tf",
     "odometry_topic",

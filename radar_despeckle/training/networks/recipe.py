@@ -44,7 +44,7 @@ class ArchitectureSettings(Settings):
     blocks: int = _count(1, 0, 32, "DGGNet: residual blocks at each level.")
     logarithm: bool = Field(default=False, description="Give the network the logarithm too.")
     keep_peaks: bool = Field(
-        default=False, description="Leave the summits of strong reflectors as they were measured."
+        default=False, description="Leave the peaks of strong reflectors as they were measured."
     )
     without: str = Field(
         default="",
