@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from radar_despeckle.formats.gpr import list_lines, read_line
 from radar_despeckle.gpr.imaging.estimate import HYPERBOLAS, NO_GAP, SURFACE
@@ -138,3 +139,12 @@ def test_real_ringing_and_layers_give_no_estimate_and_no_air_gap(real_data, name
     ground = ground_of(read_line(real_data / name))
     assert (ground.permittivity_origin, ground.antenna_height) == (HEADER, 0)
     assert "No estimate was made" in describe_ground(ground)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(6))
+def test_smooth_clutter_gives_no_estimate(seed):
+    line, rng = line_over(()), np.random.default_rng(seed)
+    clutter = ndimage.gaussian_filter(rng.normal(0, 4000, line.traces.shape), (seed, 0, 2))
+    ground = ground_of(dataclasses.replace(line, traces=line.traces[:] + clutter))
+    assert (ground.permittivity_origin, ground.antenna_height) == (ASSUMED, 0)

@@ -13,6 +13,7 @@ _FLANK = 4, 24  # the fewest and the most scans that are read on either side of 
 _SEMBLANCE = 0.6  # how alike the echoes along a hyperbola must be, out of 1
 _CLEAN = 0.75
 _SHALLOW = 3  # periods
+_SLOWEST_TURN = 0.2  # radians a sample, a third of the pulse's
 _CHANCE = 1e-9  # that noise at one apex passes for one
 _MOST = 12  # hyperbolas in a stretch
 _ROWS = 400  # of apexes, a fifth of a period apart
@@ -145,11 +146,13 @@ def _moveouts(
 
     middle = np.arange(-(flank // 5), flank // 5 + 1)
     top = along(middle).mean()
-    turn = np.angle(along(middle, 0.5).mean() / along(middle, -0.5).mean())  # radians a sample
-    moveouts = {}
+    turn = np.angle(along(middle, 0.5).mean() * along(middle, -0.5).mean().conj())
+    moveouts: dict[float, float] = {}
+    if turn < _SLOWEST_TURN:  # echoes cancel here, and the phase says nothing of the delay
+        return moveouts
     for reach in np.rint(flank * np.arange(0.75, 2, 0.25)).astype(int):
         inside = reach <= scan < echoes.shape[1] - reach
-        if not inside or np.hypot(apex, slope * reach) > len(echoes) - 2 or turn <= 0:
+        if not inside or np.hypot(apex, slope * reach) > len(echoes) - 2:
             continue
         offsets = np.arange(int(0.75 * reach), reach + 1)
         flanks = np.array([along(-offsets), along(offsets)]) / top
@@ -158,7 +161,7 @@ def _moveouts(
         if (clear & (np.abs(means) > 0.15) & (means.real > 0)).all():
             aside = float(offsets.mean())
             moveouts[aside] = np.hypot(apex, slope * aside) - apex - np.angle(means).mean() / turn
-    return moveouts
+    return {aside: moveout for aside, moveout in moveouts.items() if moveout > 0}
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
