@@ -20,7 +20,7 @@ def test_sheets_cover_a_winding_road_within_the_limits(kilometres):
     points = np.cumsum(0.5 * forward)
     track = SurveyTrack.of(swaths_along(points) + swaths_along((points + 3j * forward)[::-1]))
     windows = list(sheets.plan_sheets(track, 0.009, 16, share=1).values())
-    assert len(track.lanes) == 2 and len(windows) <= 61
+    assert len(track.lanes) == 2 and len(windows) <= 121
     assert track.located.chainage.max() == pytest.approx(station[-1], rel=1e-3)
     assert 2 * 1.6 * station[-1] * 16 / windows[0].cell ** 2 <= 1.01 * sheets.MEASURED_CELLS
     edges = np.concatenate([points - 0.79j * forward, points + 3.79j * forward])

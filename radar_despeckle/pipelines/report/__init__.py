@@ -77,6 +77,7 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
         )
 
     overview = figures.track_map(track.lanes, list(windows.values()), cracks, local)
+    whole = sheets[0].span[0], sheets[-1].span[1]
     report = read_report(mosaic.folder)
     return Site(
         name=name,
@@ -87,6 +88,7 @@ def _site(mosaic: Mosaic, name: str, share: float, progress: bool) -> Site:
         reduced=draw_slices.reduced,
         first_slice=_first_slice(cracks, ground.slices),
         cracks=cracks,
+        crack_counts=figures.crack_counts(cracks, whole) if cracks and len(sheets) > 1 else None,
         no_search=no_search,
         crack_settings=layout.saved(InspectionSettings).cracks,
         sentences=[*report.get("summary", mosaic.describe()), *_omissions(mosaic, bool(report))],

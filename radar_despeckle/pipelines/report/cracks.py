@@ -57,4 +57,5 @@ def _close_up(
     width = float(np.clip(abs(chord) + _AROUND, _NARROWEST, _WIDEST))
     window = Window.centred(crack.position, width / 3 / rows, rows, 3 * rows, np.angle(chord))
     grey = to_grey(mosaic.render(window, range(top, bottom)), white[top:bottom])
-    return CloseUp(coloured(grey.max(axis=0)), width, int(grey.sum(axis=(1, 2)).argmax()) + top)
+    usual, bright = np.quantile(grey, [0.5, 0.97], axis=(1, 2))
+    return CloseUp(coloured(grey.max(axis=0)), width, top + int((bright - usual).argmax()))

@@ -10,7 +10,7 @@ from radar_despeckle.gpr.mapping.chainage import Leg, Located
 from radar_despeckle.gpr.swath import Bounds, Window
 from radar_despeckle.pipelines.report.track import SPACING, SurveyTrack
 
-SHEETS, SHORTEST_SHEET = 60, 40.0
+SHEETS, SHORTEST_SHEET = 120, 40.0
 MEASURED_CELLS = 30e6
 """In all the slices of a page. They set its size; empty cells cost only time."""
 _ALL_CELLS, _CELLS_A_SHEET, _WIDEST = 300e6, 20e6, 1400

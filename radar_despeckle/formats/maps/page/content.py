@@ -84,6 +84,7 @@ class Site:
     """Whether each cell of the slices holds the strongest of several scans."""
     first_slice: int
     cracks: list[ListedCrack]
+    crack_counts: Frame | None
     no_search: str
     """Why cracks were not looked for; empty if they were."""
     crack_settings: CrackSettings

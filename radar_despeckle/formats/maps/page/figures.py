@@ -60,9 +60,11 @@ def track_map(
         axes.add_collection(LineCollection(boxes, colors=_GRID, linewidths=0.5, label="Sheets"))
         every = -(-len(sheets) // 15)
         for number, sheet in list(enumerate(sheets, 1))[::every]:
-            edge = sheet.to_map(0, sheet.columns / 2) + 40j * window.cell * np.exp(1j * sheet.angle)
-            x, y = drawn(edge)[0]
-            axes.text(x, y, str(number), ha="center", va="center", weight="bold")
+            edge = sheet.to_map(0, sheet.columns / 2)
+            aside = edge + 35j * window.cell * np.exp(1j * sheet.angle)
+            at, text_at = drawn(np.array([edge, aside]))
+            leader = {"arrowstyle": "-", "color": _GRID, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate(str(number), at, text_at, arrowprops=leader, ha="center", va="center")
     if cracks:
         places = drawn(np.array([crack.found.position for crack in cracks]))
         size = 4 if len(cracks) < 100 else 1
@@ -108,6 +110,20 @@ def section_frame(
     axes.set_xticks(marks, [_number(mark) for mark in marks])
     axes.set_yticks(depths, [_number(mark) for mark in depths])
     return _frame(axes, section.span[1] - section.span[0], depth, (section.span[0], 0))
+
+
+@_styled
+def crack_counts(cracks: Sequence[ListedCrack], span: tuple[float, float]) -> Frame:
+    """Where along the road the cracks gather."""
+    axes = _axes(_INNER, 1.0, top=0.25, bottom=0.25)
+    step = np.diff(_round_values(*span, 120))[0]
+    edges = np.arange(span[0] // step, span[1] // step + 2) * step
+    chainages = np.clip([crack.chainage for crack in cracks], *span)
+    axes.stairs(np.histogram(chainages, edges)[0], edges, fill=True, color=_CRACK)
+    axes.set_title(f"Cracks in each {_number(step)} m, by chainage (m)", loc="left", size=8.5)
+    axes.set_xlim(span)
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return _frame(axes, 0, 0)
 
 
 def _axes(width: float, height: float, top: float, bottom: float) -> Axes:
