@@ -64,10 +64,10 @@ def content(url):
 
 
 def strength(png):
-    """From 0 to 1, for each pixel of a picture in the page's colours; 0 where it is blank."""
+    """From 0 to 1, for each pixel of a picture in the page's colours; 0 for any other."""
     rgb = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR)[..., ::-1].astype(int)
-    nearest = np.abs(rgb[:, :, None] - PALETTE).sum(axis=3).argmin(axis=2)
-    return np.where(rgb.min(axis=2) > 200, 0, nearest / (len(PALETTE) - 1))
+    unlike = np.abs(rgb[:, :, None] - PALETTE).sum(axis=3)
+    return np.where(unlike.min(axis=2) > 40, 0, unlike.argmin(axis=2) / (len(PALETTE) - 1))
 
 
 def table_of(page):
@@ -120,7 +120,9 @@ def test_marks_sections_and_close_ups_agree_on_the_cracks(shown):
     marks = [mark.rect["x"] + mark.rect["width"] / 2 for mark in shown(".mark")]
     assert len(marks) == len(shown(".section")) == len(shown(".close-up img")) == 2
     for section in shown(".section"):
-        profile = strength(content(section.get_attribute("src")))[1:5].mean(axis=0)
+        seen = strength(content(section.get_attribute("src")))
+        assert seen[-1].max() < 0.7 * seen[1:5].max()  # the cracks end 0.28 m down
+        profile = seen[1:5].mean(axis=0)
         first, second = np.array_split(profile, 2)
         peaks = np.array([first.argmax(), len(first) + second.argmax()]) / len(profile)
         assert section.rect["x"] + peaks * section.rect["width"] == pytest.approx(marks, abs=8)

@@ -58,7 +58,8 @@ def test_as_recorded_keeps_hyperbolas_and_flat_layers(cli, line, tmp_path):
     for aside in (0.0, 0.15):
         seen = depths[cleared[:, round((2 + aside) / 0.025)].argmax()]
         assert seen == pytest.approx(np.hypot(0.2, aside), abs=0.02)
-    cli("migrate", line, tmp_path / "a.png", *OPTIONS, "--as-recorded", "--channel=11")
+    said = cli("migrate", line, tmp_path / "a.png", *OPTIONS, "--as-recorded", "--channel=11")
+    assert "Time zero" in said
     colours = cv2.imread(str(tmp_path / "a.png"))
     assert np.ptp(colours, axis=2).max() == 0 and np.median(colours) == pytest.approx(128, abs=30)
 

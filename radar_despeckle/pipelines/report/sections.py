@@ -12,6 +12,8 @@ from radar_despeckle.pipelines.mosaic import Mosaic
 from radar_despeckle.pipelines.report.sheets import Stretch
 from radar_despeckle.pipelines.report.track import SPACING, SurveyTrack
 
+# The scale falls no faster than this a slice, or a crack's faint tails would show it too tall.
+_FADING = 0.75
 _STUB = 0.2  # of the longest lane on a sheet: shorter ones yield to others
 
 
@@ -21,7 +23,9 @@ class SectionDrawer:
     def __init__(self, mosaic: Mosaic, track: SurveyTrack, most: int) -> None:
         self._mosaic, self._track, self._most = mosaic, track, most
         sample = map(_mean_across, mosaic.store.every(at_most=32))
-        self._white = white_levels(sample, mosaic.layout.ground.slices)
+        own = white_levels(sample, mosaic.layout.ground.slices)
+        apart = np.abs(np.arange(len(own)) - np.arange(len(own))[:, None])
+        self._white = (own * _FADING**apart).max(axis=1)
 
     def __call__(self, stretch: Stretch, window: Window) -> tuple[list[LaneSection], int]:
         """The sections, spread evenly among the sheet's lanes, and how many lanes it has."""
