@@ -1,6 +1,6 @@
 """Raw, despeckled and edge images side by side, for people to look at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,19 +11,14 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
 
 PANEL = 640
-_RADAR_WHITE = 140 / 255  # few echoes are stronger; raw and despeckled share it, to be fair
+_RADAR_WHITE = 140 / 255  # few echoes are stronger; all but the edges share it, to be fair
 
 
-def side_by_side(
-    raw: np.ndarray, despeckled: np.ndarray, edges: np.ndarray, full_scale: float
-) -> np.ndarray:
-    """One labelled 8-bit picture of three Cartesian images."""
+def side_by_side(images: Mapping[str, np.ndarray], full_scale: float) -> np.ndarray:
+    """One 8-bit picture of Cartesian images, by their labels."""
     panels = []
-    for label, image, white in (
-        ("raw", raw, _RADAR_WHITE),
-        ("despeckled", despeckled, _RADAR_WHITE),
-        ("edges", edges, 1.0),
-    ):
+    for label, image in images.items():
+        white = 1.0 if label == "edges" else _RADAR_WHITE
         small = cv2.resize(image.astype(np.float32), (PANEL, PANEL), interpolation=cv2.INTER_AREA)
         panel = cv2.convertScaleAbs(np.maximum(small, 0), alpha=255 / (white * full_scale))
         cv2.putText(panel, label, (12, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2, cv2.LINE_AA)

@@ -124,6 +124,7 @@ def test_demo_writes_its_picture(tmp_path):
     assert (tmp_path / "report.html").read_text().count('class="close-up"') >= 5
     for name in ("radar.kept1.png", "gpr/mosaic.vrt.qml"):
         assert (tmp_path / name).read_text() == "mine"
-    raw, despeckled, edges = np.hsplit(load(tmp_path / "radar.png").astype(float), 3)
+    raw, despeckled, fused, edges = np.hsplit(load(tmp_path / "radar.png").astype(float), 4)
+    assert 0 < abs(fused - despeckled).mean() < abs(raw - despeckled).mean() * 2
     assert abs(np.diff(despeckled)).mean() < abs(np.diff(raw)).mean() / 2
     assert edges[100:].max() > 150

@@ -18,7 +18,12 @@ from radar_despeckle.navtech.sensors.sensor import Sensor
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_until
 
-_SHOWN = topics.CARTESIAN, topics.DESPECKLED_CARTESIAN, topics.EDGES_CARTESIAN
+_PANELS = {
+    "raw": topics.CARTESIAN,
+    "despeckled": topics.DESPECKLED_CARTESIAN,
+    "fused": topics.FUSED_CARTESIAN,
+    "edges": topics.EDGES_CARTESIAN,
+}
 _START_SECONDS, _QUIET_SECONDS = 120.0, 5.0
 
 
@@ -31,7 +36,8 @@ def run_radar_demo(recording: Recording, settings: ScanSettings, scans: int) -> 
     sensor = Sensor(settings.radar)
     full_scale = sensor.unpack(first_scan(recording, sensor.unpack)).full_scale
     scan_topic = recording.choices().get("scan_topic", topics.POLAR)
-    arrivals: dict[str, dict[int, float]] = {topic: {} for topic in (scan_topic, *_SHOWN)}
+    shown = {label: t for label, t in _PANELS.items() if sensor.is_polar or label != "fused"}
+    arrivals: dict[str, dict[int, float]] = {topic: {} for topic in (scan_topic, *shown.values())}
     images: dict[int, dict[str, Image]] = {}
 
     def receive(topic: str, message: Image) -> None:
@@ -62,8 +68,11 @@ def run_radar_demo(recording: Recording, settings: ScanSettings, scans: int) -> 
     if not whole:
         raise RadarError("no scan came back through all the nodes; their messages are above")
     sent = dict(list(arrivals[scan_topic].items())[:scans])
-    raw, despeckled, edges = (decode_image(whole[0][topic]) for topic in _SHOWN)
+    panels = {label: decode_image(whole[0][topic]) for label, topic in shown.items()}
     return RadarDemo(
-        side_by_side(raw, despeckled, edges, full_scale),
-        {f"/{n}": [t - sent[s] for s, t in arrivals[n].items() if s in sent] for n in _SHOWN},
+        side_by_side(panels, full_scale),
+        {
+            f"/{n}": [t - sent[s] for s, t in arrivals[n].items() if s in sent]
+            for n in shown.values()
+        },
     )

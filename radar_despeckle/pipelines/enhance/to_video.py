@@ -9,7 +9,13 @@ from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.formats.pictures import side_by_side, write_video
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
 from radar_despeckle.pipelines.enhance.enhancer import ResultsOf
-from radar_despeckle.pipelines.outputs import outputs_named
+from radar_despeckle.pipelines.outputs import OUTPUTS
+
+_PANELS = {
+    "raw": OUTPUTS["raw_cartesian"],
+    "despeckled": OUTPUTS["cartesian"],
+    "edges": OUTPUTS["edges"],
+}
 
 
 def enhance_to_video(batch: Batch) -> None:
@@ -20,13 +26,12 @@ def enhance_to_video(batch: Batch) -> None:
 def _enhance(batch: Batch) -> None:
     recording, journal = batch.recording, batch.journal("video", inside=False)
     batch.check_unoccupied(journal, batch.output)
-    panels = outputs_named("raw_cartesian,cartesian,edges")
-    enhancer = batch.start(journal, panels)
+    enhancer = batch.start(journal, [*_PANELS.values()])
 
     def draw(frame: Frame, results_of: ResultsOf) -> np.ndarray:
         results = results_of(frame)
-        raw, despeckled, edges = (panel.of(results) for panel in panels)
-        return side_by_side(raw, despeckled, edges, results.raw.full_scale)
+        images = {label: panel.of(results) for label, panel in _PANELS.items()}
+        return side_by_side(images, results.raw.full_scale)
 
     def pictures() -> Iterator[np.ndarray]:
         for frame, picture in batch.map(enhancer, draw, progress(recording), journal):
