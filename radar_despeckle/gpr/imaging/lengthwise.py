@@ -61,8 +61,8 @@ class Lengthwise:
         for index, (start, stop) in enumerate(zip(cuts - first, knots[1:] - first, strict=True)):
             totals[index + 1] = totals[index] + scans[start:stop].sum(axis=0, dtype=np.float32)
 
-        def means(at: np.ndarray, segments: int) -> np.ndarray:
-            low, high = np.maximum(at - segments, 0), np.minimum(at + segments, len(cuts))
+        def means(at: np.ndarray, before: int, after: int) -> np.ndarray:
+            low, high = np.clip(at - before, 0, len(cuts) - 1), np.clip(at + after, 1, len(cuts))
             mean = (totals[high] - totals[low]) / (knots[high] - knots[low])[:, None, None]
             return conditioner(mean.astype(np.float32), analytic.shape[1])
 
@@ -70,12 +70,15 @@ class Lengthwise:
         used = np.arange(int(place.min()), int(np.ceil(place.max())) + 1)
         kept = np.zeros((*analytic.shape[:2], len(used)), np.complex64)
         if self._wide:
-            background, nearby = means(used, _SEGMENTS), means(used, 1)
+            background = means(used, _SEGMENTS, _SEGMENTS)
+            # The median of the four segments around, which a single short target does not move.
+            each = means(np.arange(used[0] - 2, used[-1] + 2), 0, 1)
+            nearby = _median(np.array([each[..., at : at + len(used)] for at in range(4)]))
             for section in self._wide:
                 live = section.channels[~conditioner.dead[section.channels]]
                 kept[live] = section.pipes(background, nearby, live)
         if self.narrow:
-            background = means(np.arange(len(knots)), _SEGMENTS)[self.narrow]
+            background = means(np.arange(len(knots)), _SEGMENTS, _SEGMENTS)[self.narrow]
             kept[self.narrow] = self._passing(background)[..., used]
 
         shares = np.maximum(1 - np.abs(place - used[:, None]), 0) * (numbers >= 0) * (numbers < end)
@@ -113,7 +116,7 @@ class _CrossSection:
         """Their echoes in the `live` channels: channel x sample x knot, like the means given."""
         if not live.size:
             return background[live]
-        own, local = (_unshared(mean[self.channels], mean[live]) for mean in (background, nearby))
+        own, local = (mean[self.channels] - _median(mean[live]) for mean in (background, nearby))
         strength, last = np.abs(own), own.shape[1] - 1
         channel, sample = self._top[0], np.minimum(self._top[1], last)
         # Each channel rings in its own way, so a pipe must stand out from the others.
@@ -137,5 +140,7 @@ class _CrossSection:
         return (mask * (own + local))[is_live]
 
 
-def _unshared(channels: np.ndarray, live: np.ndarray) -> np.ndarray:
-    return channels - np.median(live.real, axis=0) - 1j * np.median(live.imag, axis=0)
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the first axis, of the real and of the imaginary parts."""
+    pairs = np.sort(np.ascontiguousarray(values, np.complex64).view(np.float32), axis=0)
+    return ((pairs[(len(pairs) - 1) // 2] + pairs[len(pairs) // 2]) / 2).view(np.complex64)
