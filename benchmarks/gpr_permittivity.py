@@ -17,7 +17,7 @@ from radar_despeckle.gpr.simulator import Array, Drive, random_road, record
 
 @click.command(help=__doc__)
 @click.option("--roads", default=20)
-@click.option("--seed", default=5000)
+@click.option("--seed", default=9000)
 def main(roads: int, seed: int) -> None:
     print_header(
         "Antennas up",
