@@ -45,7 +45,8 @@ class GprSystem:
         """The system that recorded `line`. Settings override its header."""
         check_scan_size(line.name, line.channels, line.samples)
         if settings.channel > line.channels:
-            raise RadarError(f"channel = {settings.channel}, but there are {line.channels}")
+            advice = "; antenna chooses among the file's antennas" if line.antenna_number else ""
+            raise RadarError(f"channel = {settings.channel}, but there are {line.channels}{advice}")
         offsets = np.array(line.channel_offsets, float)
         if settings.channel_spacing:
             places = np.arange(line.channels) - (line.channels - 1) / 2
