@@ -1,6 +1,7 @@
 """The shipped configuration and the docs say what the settings do."""
 
 import importlib
+import re
 import runpy
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from radar_despeckle.nodes._gpr.settings import MosaickerNodeSettings
 from radar_despeckle.nodes._navtech import settings
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 PARAMETERS = yaml.safe_load((ROOT / "config" / "pipeline.yaml").read_text())
 SCAN_NODES = "navtech_converter", "despeckler", "edge_mapper", "detector", "odometry", "fuser"
 OTHERS = {"gpr_mosaicker": MosaickerNodeSettings, "player": settings.PlayerSettings}
@@ -44,7 +46,21 @@ def test_the_rviz_view_shows_topics_that_exist():
     assert shown <= {value for name, value in vars(topics).items() if name.isupper()}
 
 
-@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("*.md")), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_settings_tables_are_current(page):
     updated = runpy.run_path(str(ROOT / "scripts" / "update_docs.py"))["updated"]
     assert updated(page.read_text()) == page.read_text(), "run make docs"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("*.md")) + PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_the_shipped_configuration_has_no_broken_link():
+    assert all(path.is_file() for path in (ROOT / "config").iterdir())
