@@ -66,5 +66,6 @@ def test_a_signal_during_a_nodes_imports_ends_it_quietly(tmp_path, start, number
 
 
 def test_importing_a_node_leaves_a_programs_signals_alone():
-    program = "import signal, radar_despeckle.nodes.despeckler; print(signal.getsignal(2).__name__)"
-    assert subprocess.check_output([sys.executable, "-c", program]) == b"default_int_handler\n"
+    program = "import signal; signal.signal(2, print); import radar_despeckle.nodes.despeckler;"
+    program += "assert signal.getsignal(2) is print"
+    subprocess.run([sys.executable, "-c", program], check=True)

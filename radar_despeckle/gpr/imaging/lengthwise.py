@@ -81,9 +81,13 @@ class Lengthwise:
             background = means(np.arange(len(knots)), _SEGMENTS, _SEGMENTS)[self.narrow]
             kept[self.narrow] = self._passing(background)[..., used]
 
-        shares = np.maximum(1 - np.abs(place - used[:, None]), 0) * (numbers >= 0) * (numbers < end)
+        # Interpolated by hand: after a matrix product, BLAS's threads spin on the other cores.
+        before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+        share = (place - before).astype(np.float32)
+        inside = ((numbers >= 0) & (numbers < end)).astype(np.float32)
         rows = kept.any(axis=2)
-        analytic[rows] += kept[rows] @ shares.astype(np.complex64)
+        for knot, weight in ((before, 1 - share), (after, share)):
+            analytic[rows] += kept[rows][:, knot - used[0]] * (weight * inside)
 
     def _passing(self, background: np.ndarray) -> np.ndarray:
         """The echoes that are several times weaker somewhere within reach."""
