@@ -1,6 +1,7 @@
 """Whole scans side by side on the cores, which beats splitting each scan among them."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,11 +24,11 @@ def in_parallel(
 
     The workers share `threads` between them.
     """
-    import torch
-
-    before = torch.get_num_threads(), cv2.getNumThreads()
-    torch.set_num_threads(threads // workers)
-    cv2.setNumThreads(threads // workers)
+    setters = {cv2.setNumThreads: cv2.getNumThreads()}
+    if torch := sys.modules.get("torch"):  # the networks, if any, are loaded by now
+        setters[torch.set_num_threads] = torch.get_num_threads()
+    for set_threads in setters:
+        set_threads(threads // workers)
     pool = ThreadPoolExecutor(workers)
     pending: deque[tuple[T, Future[R]]] = deque()
     try:
@@ -41,5 +42,5 @@ def in_parallel(
         raise
     finally:
         pool.shutdown()
-        torch.set_num_threads(before[0])
-        cv2.setNumThreads(before[1])
+        for set_threads, before in setters.items():
+            set_threads(before)
