@@ -152,9 +152,9 @@ def _heights(
         odds |= dict.fromkeys(in_air * np.linspace(0.11, 0.8, 16), 0.002)
     if echo:
         # The direct wave's tail shifts an echo that lies in it.
-        doubt = in_air * (0.04 if echo.height < 0.8 * in_air else 0.01)
+        sigma = in_air * (0.04 if echo.height < 0.8 * in_air else 0.01)
         for off in (0,) if settings.permittivity else np.linspace(-2, 2, 9):
-            odds[echo.height + off * doubt] = (5 if echo.clear else 0.1) * math.exp(-(off**2) / 2)
+            odds[echo.height + off * sigma] = (5 if echo.clear else 0.1) * math.exp(-(off**2) / 2)
     likely = np.ones(len(PERMITTIVITIES))
     if settings.permittivity:
         likely = np.exp(-((np.log(PERMITTIVITIES / settings.permittivity) / 0.2) ** 2) / 2)

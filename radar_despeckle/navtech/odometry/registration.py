@@ -9,7 +9,8 @@ from radar_despeckle.navtech.odometry.local_map import LocalMap
 from radar_despeckle.navtech.odometry.peaks import Peaks
 from radar_despeckle.navtech.odometry.state import State
 
-_KERNELS = (5.0, 3.0, 3.0, 3.0, 3.0)  # for each iteration, the sigmas at which a match is doubted
+# For each iteration, the sigmas beyond which a match weighs less.
+_KERNELS = (5.0, 3.0, 3.0, 3.0, 3.0)
 _MAP_ERROR = np.array([0.015, 0.015, 0.0003, 2.0, 2.0, 0.04])  # which more peaks do not lessen
 _DECOYS = np.array([-3.0, -1.5, 1.5, 3.0])  # metres
 _DIRECTIONS = np.exp(1j * np.radians([90, -8, -4, 0, 4, 8]))  # from the least certain one

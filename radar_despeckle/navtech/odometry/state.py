@@ -85,8 +85,8 @@ class State(NamedTuple):
         own = blind * np.exp(-1j * self.mean[2])
         ways = np.array([[blind.real, blind.imag, 0, 0, 0, 0], [0, 0, 0, own.real, own.imag, 0]])
         unseen = ways.T @ ways
-        doubt = self.covariance + np.diag(floor**2) + 1e4 * unseen
-        gain = self.covariance @ np.linalg.inv(np.eye(6) + information @ doubt)
+        uncertainty = self.covariance + np.diag(floor**2) + 1e4 * unseen
+        gain = self.covariance @ np.linalg.inv(np.eye(6) + information @ uncertainty)
         step, learnt = gain @ pull, gain @ information @ self.covariance
         covariance = self.covariance - learnt + unseen @ learnt @ unseen
         return State(self.mean + step - unseen @ step, (covariance + covariance.T) / 2, self.time)

@@ -50,7 +50,7 @@ class Track:
         if moved > _KEYFRAME_SPACING or match.share < _WORSE * usual:
             self._map.add(self._state.place(peaks))
             self._keyframe, self._newest = self._state.pose, (peaks, before)
-            if not match.blind:  # else the doubt along the corridor goes on growing
+            if not match.blind:  # else the uncertainty along the corridor goes on growing
                 self._state = self._state.anchored()
         self._usual_share = usual + 0.25 * (match.share - usual)
         return match.state
