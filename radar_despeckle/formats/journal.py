@@ -70,13 +70,13 @@ class Journal:
             contents = {str(path): digest for path, digest in self._contents.items()}
             run = {**self._run, "contents": contents, "replaces": self.replaces}
             self._write(_RUN, json.dumps(run))
-        self._write(_DONE, "".join(f"{key}\n" for key in self._done))
+        self._write_done()
         self._write(_SOURCES, json.dumps(versions))
 
     def forget(self, names: Iterable[str]) -> None:
         """Have these made again, even if this run is interrupted too."""
         self._forget(names)
-        self._write(_DONE, "".join(f"{key}\n" for key in self._done))
+        self._write_done()
 
     def began_after(self, path: Path) -> bool:
         """Whether `path` was there, as it is now, when the resumed run began."""
@@ -112,6 +112,9 @@ class Journal:
     def _clear_drafts(self) -> None:
         for draft in self.folder.glob(f"{STAGING_PREFIX}*"):
             shutil.rmtree(draft)
+
+    def _write_done(self) -> None:
+        self._write(_DONE, "".join(f"{key}\n" for key in self._done))
 
     def _forget(self, names: Iterable[str]) -> None:
         stale = set(map(_key, names))

@@ -110,9 +110,7 @@ class Codec:
         )
 
     def velocity(self, velocity: Velocity) -> Message:
-        forward, left, yaw_rate = velocity.twist or (0, 0, 0)
-        linear, angular = self._vector((forward, left, 0)), self._vector((0, 0, yaw_rate))
-        twist = self._new("geometry_msgs/msg/Twist", linear, angular)
+        twist = self._twist(*(velocity.twist or (0, 0, 0)))
         kind = "geometry_msgs/msg/TwistStamped"
         return self._stamped(topics.TWIST, kind, velocity.stamp, topics.VEHICLE_FRAME, twist=twist)
 
@@ -142,6 +140,10 @@ class Codec:
 
     def _new(self, kind: str, *values: Any, **fields: Any) -> Any:
         return self.types.types[kind](*values, **fields)
+
+    def _twist(self, forward: float, left: float, yaw_rate: float) -> Any:
+        linear, angular = self._vector((forward, left, 0)), self._vector((0, 0, yaw_rate))
+        return self._new("geometry_msgs/msg/Twist", linear, angular)
 
     def _vector(self, values: Sequence[float] | None = None) -> Any:
         return self._new("geometry_msgs/msg/Vector3", *(values or (0, 0, 0)))

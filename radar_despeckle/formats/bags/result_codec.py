@@ -79,10 +79,9 @@ class ResultCodec(Codec):
         return self._stamped(topic, LASER_SCAN, stamp, frame_id, **fields)
 
     def _odometry(self, topic: str, stamp: int, _: str, odometry: VehicleOdometry) -> Message:
-        (x, y, yaw), (forward, left, yaw_rate), of_pose, of_twist, *_rest = odometry.estimate
-        linear, angular = self._vector((forward, left, 0)), self._vector((0, 0, yaw_rate))
+        (x, y, yaw), velocity, of_pose, of_twist, *_rest = odometry.estimate
         pose = self._pose((x, y, 0), about_z(yaw))
-        twist = self._new("geometry_msgs/msg/Twist", linear, angular)
+        twist = self._twist(*velocity)
         return self._stamped(
             topic,
             ODOMETRY,

@@ -47,12 +47,12 @@ def renumbered(line: Line) -> Line:
     if not -len(lengths) <= unlogged <= 2 * interval * len(lengths):
         said += f", and add up to {lengths.sum():,} for {line.scans:,} scans, so it is not used."
         none, rejected = _at_scans(log, log.scan[:0]), {**line.rejected, MISNUMBERED: len(log)}
-        return replace(line, fixes=none, rejected=rejected, notes=(*line.notes, said))
+        return replace(line, fixes=none, rejected=rejected).noting(said)
     lengths += max(unlogged, 0) // len(lengths)
     scan = log.scan + (np.cumsum(lengths) - lengths)[log.part]
     said += f"; its {len(lengths)} parts were put end to end"
     said += f", to within {unlogged:,} scans." if unlogged > 0 else "."
-    return replace(line, fixes=_at_scans(log, scan), notes=(*line.notes, said))
+    return replace(line, fixes=_at_scans(log, scan)).noting(said)
 
 
 def turned_with_its_scans(line: Line) -> Line:
@@ -68,7 +68,7 @@ def turned_with_its_scans(line: Line) -> Line:
     backwards = Fixes(**{name: values[::-1] for name, values in vars(log).items()})
     scan = (line.scans - 1 - backwards.scan).clip(0)
     said = f"{line.name}: its header says that it was reversed, so its GNSS log was reversed too."
-    return replace(line, fixes=_at_scans(backwards, scan), notes=(*line.notes, said))
+    return replace(line, fixes=_at_scans(backwards, scan)).noting(said)
 
 
 def _at_scans(log: Fixes, scan: np.ndarray) -> Fixes:

@@ -26,9 +26,7 @@ class Pose(NamedTuple):
 
     def moved(self, twist: Twist, seconds: float) -> "Pose":
         """The pose after driving at `twist`; before it, if `seconds` is negative."""
-        forward, left, turned = twist.pose_after(np.array(seconds))
-        step = complex(forward, left) * np.exp(1j * self.yaw)
-        return Pose(self.x + float(step.real), self.y + float(step.imag), self.yaw + float(turned))
+        return self.then(Pose(*map(float, twist.pose_after(np.array(seconds)))))
 
     def then(self, step: "Pose") -> "Pose":
         """The pose of something that lies at `step` in this one's frame."""

@@ -11,9 +11,9 @@ from radar_despeckle.navtech.sensors.spoke_metadata import Metadata
 _FOMO_DAYS = date(2024, 11, 1), date(2025, 11, 30)
 
 
-def near_nominal(length: int) -> bool:
+def near_nominal(length: int, turn: int = NOMINAL_AZIMUTHS) -> bool:
     """Whether an axis could be a Navtech's azimuths, with some lost or repeated."""
-    return 0.8 * NOMINAL_AZIMUTHS <= length <= 1.1 * NOMINAL_AZIMUTHS
+    return 0.8 * turn <= length <= 1.1 * turn
 
 
 def has_radiate_shape(rows: int, columns: int) -> bool:

@@ -167,7 +167,7 @@ class Sensor:
         if settings.azimuth_axis != "auto":
             return settings.azimuth_axis == "rows"
         turn = settings.azimuths or NOMINAL_AZIMUTHS
-        fits_rows, fits_columns = (0.8 * turn <= side <= 1.1 * turn for side in image.shape)
+        fits_rows, fits_columns = near_nominal(rows, turn), near_nominal(columns, turn)
         if self.name == "radiate":
             if columns <= 1.1 * turn:
                 return False

@@ -49,8 +49,8 @@ class ScanNode(SettingsNode[ScanNodeSettings]):
     OWN_PARAMETERS: ClassVar[tuple[str, ...]] = ()  # beside its stages'
 
     def __init__(self, node_name: str = "", **kwargs: Any) -> None:
-        fixed, declared = _FIXED, self.declared_parameters()
-        super().__init__(node_name or self.NAME, ScanNodeSettings, fixed, declared, **kwargs)
+        declared = self.declared_parameters()
+        super().__init__(node_name or self.NAME, ScanNodeSettings, _FIXED, declared, **kwargs)
         self._outputs = OutputPublishers(self, self.outputs())
         self._lock = threading.Lock()
         self._waiting: deque[tuple[float, bytes, type]] = deque()

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import check_output
+from radar_despeckle.formats.bags.parts import ZSTD
 from radar_despeckle.formats.journal import Journal, version_of
 from radar_despeckle.formats.navtech.image_folder import ImageFolder
 from radar_despeckle.formats.navtech.recording import Frame, Recording
@@ -51,7 +52,7 @@ class Batch:
         sensor = Sensor(self.settings.radar)
         return first_scan(self.recording, check=lambda image: sensor.unpack(image).require_scale())
 
-    @property
+    @cached_property
     def by_radar(self) -> bool:
         """Whether the odometry is the radar's own, and not the recording's."""
         if self.odometry == "auto":
@@ -145,7 +146,7 @@ class Batch:
             for path in map(Path.resolve, self.recording.files()):
                 parts = sorted(path.iterdir()) if path.is_dir() else [path]
                 for part in parts:
-                    if part.suffix.lower() in (*BAG_SUFFIXES, ".zstd"):
+                    if part.suffix.lower() in (*BAG_SUFFIXES, ZSTD):
                         yield part, version_of(part)
         elif not self.by_radar:
             odometry = np.array(
