@@ -1,11 +1,11 @@
 import sys
 
-from radar_despeckle.interrupts import interrupt_between_imports
+from radar_despeckle.interrupts import interrupt_when_safe
 
 
 def main() -> None:
     try:
-        interrupt_between_imports()
+        interrupt_when_safe()
         from radar_despeckle import cli
 
         cli.main(prog_name="radar-despeckle")
