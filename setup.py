@@ -35,6 +35,7 @@ setup(
         'backports.zstd; python_version < "3.14"',
         "click>=8.1",
         "imagesize>=2",
+        "lz4>=4",
         "numpy>=1.21",
         "opencv-python-headless>=4.6",
         "pydantic>=2.5,<3",

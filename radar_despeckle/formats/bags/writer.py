@@ -3,9 +3,11 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Final
 
+import lz4.frame
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import (
     Connection,
@@ -89,7 +91,7 @@ def write_bag(output: Path, messages: Iterable[Message], stage_in: Path | None =
             return
         with atomic_output(output, stage_in) as draft:
             if suffix == ".bag":
-                _write(rosbag1.Writer(draft), messages)
+                _write(_ros1_writer(draft), messages)
             else:
                 _write(_ros2_writer(draft.with_name("bag"), suffix), messages)
                 (draft.with_name("bag") / f"bag{suffix}").rename(draft)
@@ -114,9 +116,22 @@ def _recorded_parts(folder: Path) -> list[str]:
         ) from None
 
 
+def _ros1_writer(path: Path) -> rosbag1.Writer:
+    writer = rosbag1.Writer(path)
+    writer.set_compression(writer.CompressionFormat.LZ4)
+    # ROS 1's roslz4 reads only this form of frame, which is not the one that rosbags writes.
+    writer.compressor = partial(
+        lz4.frame.compress, block_linked=False, content_checksum=True, store_size=False
+    )
+    return writer
+
+
 def _ros2_writer(folder: Path, suffix: str) -> rosbag2.Writer:
     storage = rosbag2.StoragePlugin["MCAP" if suffix == ".mcap" else "SQLITE3"]
-    return rosbag2.Writer(folder, version=_PORTABLE_VERSION, storage_plugin=storage)
+    writer = rosbag2.Writer(folder, version=_PORTABLE_VERSION, storage_plugin=storage)
+    if suffix == ".mcap":  # its own chunks, which any reader unpacks. sqlite3 has no such thing.
+        writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+    return writer
 
 
 def _write(writer: Any, messages: Iterable[Message]) -> None:
