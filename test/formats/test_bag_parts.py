@@ -1,10 +1,13 @@
 """Bags that have lost their metadata.yaml."""
 
+import tempfile
+
 import numpy as np
 import pytest
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from radar_despeckle import RadarError
+from radar_despeckle.formats.bags import reader
 from radar_despeckle.formats.bags.codec import IMAGE, STRING, Codec
 from radar_despeckle.formats.navtech.sources import open_recording
 
@@ -57,6 +60,17 @@ def test_an_unfinished_last_part_is_named_and_the_others_are_kept(cli, tmp_path)
     last.write_bytes(last.read_bytes()[:-100])
     assert f"cannot read {last}" in cli("to-bag", tmp_path / "in", tmp_path / "out", exit_code=1)
     assert scans_in(tmp_path / "out") == [0, 1]
+
+
+def test_a_compressed_bag_is_unpacked_once_and_leaves_nothing_behind(tmp_path, monkeypatch):
+    (part,) = write_parts(tmp_path / "in", [4], compression="FILE").iterdir()
+    folder = part.rename(tmp_path / "drive_4" / part.name).parent  # back beside its metadata
+    opened, unpack = [], reader.zstd.open
+    monkeypatch.setattr(reader.zstd, "open", lambda path: opened.append(path) or unpack(path))
+    monkeypatch.setattr(tempfile, "tempdir", str(part.parent))
+    assert scans_in(folder) == [4]
+    assert opened == [folder / part.name]
+    assert not any(part.parent.iterdir())
 
 
 def test_unrelated_bags_are_not_joined(tmp_path):

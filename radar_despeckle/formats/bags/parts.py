@@ -4,20 +4,35 @@ import logging
 import re
 from pathlib import Path
 
+from ruamel.yaml import YAML, YAMLError
+
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.text import natural_order
 
 log = logging.getLogger(__name__)
 
-ZSTD = ".zstd"
+METADATA, ZSTD = "metadata.yaml", ".zstd"
 URI_SYNTAX = re.compile(r"[?#]|%[0-9a-fA-F]{2}")  # rosbags hands SQLite a path as a bare URI
 _STORAGE = re.compile(r"([^.].*?)(?:_(\d+))?(\.bag|\.db3|\.mcap)(\.zstd)?", re.IGNORECASE)
 
 
+def listed_parts(folder: Path) -> list[str]:
+    """The files that a bag's metadata lists, if it can be read."""
+    try:
+        about = YAML(typ="safe").load(folder / METADATA)["rosbag2_bagfile_information"]
+        # Old bags put their folder's name first.
+        return [Path(name).name for name in about["relative_file_paths"]]
+    except (YAMLError, LookupError, TypeError):
+        return []
+
+
 def bag_parts(path: Path) -> list[Path]:
     """What to read, in order: a folder with metadata.yaml, or storage files. Empty if no bag."""
-    if (path / "metadata.yaml").is_file():
-        return [path]
+    if (path / METADATA).is_file():
+        # rosbags would unpack all of a compressed bag, each time that it is opened.
+        listed = [path / name for name in listed_parts(path)]
+        packed = listed and all(part.suffix == ZSTD and part.is_file() for part in listed)
+        return listed if packed else [path]
     if not path.is_dir():
         return [path] if _STORAGE.fullmatch(f"_{path.name}") else []
     names = [file.name for file in sorted(path.iterdir(), key=natural_order) if file.is_file()]

@@ -2,11 +2,12 @@
 
 import shutil
 import sys
+import weakref
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, NoReturn
 
 from rosbags import rosbag1, rosbag2
@@ -39,10 +40,21 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # a ROS 2 message starts with a zero
 _DRIVER_TOPICS = ("/b_scan_image", "/b_scan_image_data", "/Navtech/Polar", "/fft/image")
 
 
+class _Unpacked:
+    """A compressed file's contents, in the temporary folder for as long as this is held."""
+
+    def __init__(self, packed: Path) -> None:
+        self.path = Path(mkdtemp(), packed.stem)
+        weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
+        with zstd.open(packed) as source, self.path.open("wb") as target:
+            shutil.copyfileobj(source, target)
+
+
 class Bag(Recording):
     def __init__(self, path: Path, scan_topic: str = "", motion_topic: str = "") -> None:
         super().__init__(path)
         self._parts = bag_parts(path)
+        self._unpacked: dict[Path, _Unpacked] = {}  # the latest compressed part to be opened
         self._codec = Codec(
             ros1=self._parts[0].is_file() and self._parts[0].suffix.lower() == ".bag"
         )
@@ -144,9 +156,11 @@ class Bag(Recording):
         kind = rosbag1.Reader if self._codec.ros1 else rosbag2.Reader
         with self._naming_damage(file=part), ExitStack() as stack:
             if part.is_file() and part.suffix.lower() == ZSTD:
-                packed, part = part, Path(stack.enter_context(TemporaryDirectory()), part.stem)
-                with zstd.open(packed) as source, part.open("wb") as target:
-                    shutil.copyfileobj(source, target)
+                if part not in self._unpacked:
+                    self._unpacked.clear()
+                    self._unpacked[part] = _Unpacked(part)
+                unpacked = self._unpacked[part]  # which then lasts while it is open
+                part = unpacked.path
             if URI_SYNTAX.search(str(part)):
                 link = Path(stack.enter_context(TemporaryDirectory()), "bag" + part.suffix)
                 link.symlink_to(part.absolute())

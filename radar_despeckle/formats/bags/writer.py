@@ -19,7 +19,6 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from ruamel.yaml import YAML, YAMLError
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import (
@@ -30,10 +29,10 @@ from radar_despeckle.formats.atomic import (
     entries,
 )
 from radar_despeckle.formats.bags.codec import Codec, Message, Topic, standard_types
-from radar_despeckle.formats.bags.parts import URI_SYNTAX
+from radar_despeckle.formats.bags.parts import METADATA, URI_SYNTAX, listed_parts
 
 _PORTABLE_VERSION: Final = 8  # from 9 on, QoS is stored in a form that Humble cannot parse
-_SINGLE_FILES, _METADATA = (".mcap", ".db3"), "metadata.yaml"
+_SINGLE_FILES = ".mcap", ".db3"
 _FOREVER = QosTime(9223372036, 854775807)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -54,7 +53,7 @@ def codec_for(output: Path) -> Codec:
 
 def main_file(output: Path) -> Path:
     """The file that makes `output` a bag."""
-    return output / _METADATA if _is_folder(output) else output
+    return output / METADATA if _is_folder(output) else output
 
 
 @contextmanager
@@ -104,16 +103,14 @@ def _is_folder(output: Path) -> bool:
 
 
 def _recorded_parts(folder: Path) -> list[str]:
-    """The files that a bag's metadata lists, and itself. Old bags put their folder's name first."""
-    if not (folder / _METADATA).exists():
+    """The files that a bag's metadata lists, and itself."""
+    if not (folder / METADATA).exists():
         return []
-    try:
-        about = YAML(typ="safe").load(folder / _METADATA)["rosbag2_bagfile_information"]
-        return [_METADATA, *(Path(name).name for name in about["relative_file_paths"])]
-    except (YAMLError, LookupError, TypeError):
+    if not (parts := listed_parts(folder)):
         raise RadarError(
-            f"{folder / _METADATA} does not list a bag's files, so {folder} is not replaced"
-        ) from None
+            f"{folder / METADATA} does not list a bag's files, so {folder} is not replaced"
+        )
+    return [METADATA, *parts]
 
 
 def _ros1_writer(path: Path) -> rosbag1.Writer:
