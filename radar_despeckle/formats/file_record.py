@@ -7,7 +7,7 @@ from pathlib import Path
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
 
-RECORD_NAME, FORMAT_VERSION = ".written.json", 1
+FORMAT_VERSION = 1
 
 
 def record_of(job: str) -> str:
@@ -22,7 +22,7 @@ def earlier_files(folder: Path, job: str, inputs: Iterable[Path]) -> list[str]:
     return [n for n in names if (folder / n).is_file() and (folder / n).resolve() not in kept]
 
 
-def recorded_files(folder: Path, record_name: str = RECORD_NAME) -> set[str]:
+def recorded_files(folder: Path, record_name: str) -> set[str]:
     """Names below `folder`. There are none if it has no record."""
     path = folder / record_name
     if not path.exists():
@@ -37,7 +37,7 @@ def recorded_files(folder: Path, record_name: str = RECORD_NAME) -> set[str]:
     return names
 
 
-def record_files(folder: Path, names: Iterable[str], record_name: str = RECORD_NAME) -> None:
+def record_files(folder: Path, names: Iterable[str], record_name: str) -> None:
     """Replace the record. It lists itself, so that `atomic_folder` takes it for ours."""
     record = {"format_version": FORMAT_VERSION, "files": sorted({*names, record_name})}
     with atomic_output(folder / record_name) as draft:

@@ -14,7 +14,7 @@ from radar_despeckle.formats.atomic import (
     files_below,
     remove_files,
 )
-from radar_despeckle.formats.file_record import RECORD_NAME, record_files, recorded_files
+from radar_despeckle.formats.file_record import record_files, record_of, recorded_files
 
 WRITER = """
 import sys, pathlib
@@ -85,15 +85,16 @@ def test_a_pipe_or_a_loop_of_links_is_refused(tmp_path):
 
 def test_a_folder_replaces_only_recorded_files(tmp_path):
     fill(tmp_path, "old", "a", "gone/b", "pictures/c")
-    record_files(tmp_path, files_below(tmp_path))
+    record = record_of("job")
+    record_files(tmp_path, files_below(tmp_path), record)
     fill(tmp_path, "mine", "a.qml", "pictures/labels/c")
-    with atomic_folder(tmp_path, recorded_files(tmp_path)) as draft:
+    with atomic_folder(tmp_path, recorded_files(tmp_path, record)) as draft:
         fill(draft, "new", "a", "d.txt")
-        record_files(draft, files_below(draft))
+        record_files(draft, files_below(draft), record)
         fill(tmp_path, "mine", "meanwhile", "d.txt")
     found = texts(tmp_path)
-    assert recorded_files(tmp_path) == {"a", "d.txt", RECORD_NAME}
-    del found[RECORD_NAME]
+    assert recorded_files(tmp_path, record) == {"a", "d.txt", record}
+    del found[record]
     mine = dict.fromkeys(["a.qml", "pictures/labels/c", "meanwhile", "d.kept1.txt"], "mine")
     assert found == {"a": "new", "d.txt": "new", **mine}
     assert not (tmp_path / "gone").exists()

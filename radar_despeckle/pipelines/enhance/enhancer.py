@@ -10,6 +10,7 @@ from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.navtech.odometry.external import ExternalOdometry
 from radar_despeckle.navtech.odometry.odometry import FIRST_SCAN
+from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper, as_edges
@@ -73,20 +74,21 @@ class Enhancer:
         results = self.pipeline.begin(frame.read(), frame.stamp)
         if self._odometry:
             results.estimate = self._odometry.at(frame.stamp or 0, results.settings.mount)
-        if journal and "despeckled_scan" in self._parts:
-            image = journal.remembered(f"{frame.name}.despeckled", lambda: results.despeckled)
-            if "despeckled_scan" not in vars(results):
-                results.despeckled_scan = results.raw.with_image(image)
+
+        def remember(kind: str, part: str, like: Scan) -> None:
+            if journal and part in self._parts:
+                image = journal.remembered(f"{frame.name}.{kind}", lambda: getattr(results, kind))
+                if part not in vars(results):  # it was not computed, but read
+                    setattr(results, part, like.with_image(image))
+
+        remember("despeckled", "despeckled_scan", results.raw)
         if "fused_scan" in self._parts:
             _ = results.despeckled_scan
         turn.wait()
         for part in self.in_order:
             getattr(results, part)
         turn.pass_on()
-        if journal and "edge_scan" in self._parts:
-            image = journal.remembered(f"{frame.name}.edges", lambda: results.edges)
-            if "edge_scan" not in vars(results):
-                results.edge_scan = as_edges(results.raw).with_image(image)
+        remember("edges", "edge_scan", as_edges(results.raw))
         if "estimate" in self._parts and results.estimate.problem not in ("", FIRST_SCAN):
             log.warning("%s: its motion is unknown: %s", frame.name, results.estimate.problem)
         return results

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import (
-    LOCK_NAME,
-)
+from radar_despeckle.formats.atomic import LOCK_NAME
 from radar_despeckle.formats.file_record import record_of
 from radar_despeckle.formats.images import is_image
 from radar_despeckle.formats.navtech.image_folder import Dataset

@@ -1,9 +1,7 @@
 """A recording to a folder for each output, or to its despeckled scans alone."""
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.atomic import (
-    claim_output,
-)
+from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.images import is_image
 from radar_despeckle.formats.navtech.output_files import file_name
 from radar_despeckle.pipelines.enhance.batch import Batch
