@@ -18,6 +18,8 @@ from radar_despeckle.formats.atomic import atomic_output
 from radar_despeckle.pixels import check_size
 
 MAX_VALUES, MAX_PAGES = 2**29, 10_000
+_STRIP_ROWS = 64
+_CACHE_BYTES = 2**26  # GDAL would keep up to a twentieth of the memory
 _PLAIN_TYPES = ("uint8", "uint16", "float32", "float64")
 _LAYOUT = {"compress": "deflate", "interleave": "band", "bigtiff": "if_safer"}
 _GDAL_ERRORS = RasterioError, CPLE_BaseError, UnicodeDecodeError
@@ -38,17 +40,32 @@ class Band(NamedTuple):
         unscaled = (self.scale, self.offset) == (1, 0)
         if unscaled and self.values.dtype.name in _PLAIN_TYPES and not absent.any():
             return self.values
-        return np.where(absent, np.nan, self.values * self.scale + self.offset).astype(np.float32)
+        measured = np.empty(self.values.shape, np.float32)
+        for rows in self._strips():
+            measured[rows] = self.values[rows] * self.scale + self.offset
+        measured[absent] = np.nan
+        return measured
 
     def stored(self, measured: np.ndarray) -> np.ndarray:
         """Undoes `measured`, for a result of the same shape."""
+        stored = np.empty_like(self.values)
+        for rows in self._strips():
+            stored[rows] = self._in_own_type(measured[rows])
+        np.copyto(stored, self.values, where=self._absent())
+        return stored
+
+    def _strips(self) -> Iterator[slice]:
+        """Runs of rows, since the arithmetic makes several copies in float64."""
+        return (slice(row, row + _STRIP_ROWS) for row in range(0, len(self.values), _STRIP_ROWS))
+
+    def _in_own_type(self, measured: np.ndarray) -> np.ndarray:
         values, dtype = (measured - self.offset) / self.scale, self.values.dtype
         if dtype.kind != "f":
             limits = np.iinfo(dtype)
             values = np.rint(np.nan_to_num(values)).clip(limits.min, limits.max)
             if self.no_data is not None:  # a measured pixel must not turn into no data
                 values[values == self.no_data] += -1 if self.no_data == limits.max else 1
-        return np.where(self._absent(), self.values, values.astype(dtype))
+        return values.astype(dtype)
 
     def _absent(self) -> np.ndarray:
         return (self.values == self.no_data) | np.isnan(self.values)
@@ -72,7 +89,7 @@ def is_layered(path: Path) -> bool:
 
 def first_band(path: Path) -> tuple[Band, int]:
     """The first page's first band, and how many bands all the pages have."""
-    with _naming_damage(path), open_tiff(path) as file:
+    with _naming_damage(path), rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), open_tiff(path) as file:
         check_size(*file.shape)
         return _read(file, 1), max(len(file.subdatasets), 1) * len(_data_bands(file))
 
@@ -88,7 +105,8 @@ def rewrite_bands(
     if len(pages) > MAX_PAGES:
         raise RadarError(f"{source} is past the limit of {MAX_PAGES:,} pages")
     total = 0
-    with tiff_output(output, stage_in) as name, rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True):
+    options = rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True, GDAL_CACHEMAX=_CACHE_BYTES)
+    with tiff_output(output, stage_in) as name, options:
         for number, page in enumerate(pages):
             with _naming_damage(source), open_tiff(page) as old:
                 total += old.count * old.height * old.width
