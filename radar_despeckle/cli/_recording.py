@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from radar_despeckle.cli._options import F, overwrite_option
+from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.navtech.recording import Recording
 from radar_despeckle.formats.navtech.sources import open_recording, sensor_of
 from radar_despeckle.navtech.settings import ScanSettings, SensorName
@@ -41,6 +42,14 @@ def batch_options(command: F) -> F:
     return overwrite_option(resume(threads(command)))
 
 
+def settings_of(**options: Any) -> ScanSettings:
+    """Raises if the options contradict each other, or a setting is out of range."""
+    if options.get("overwrite") and options.get("resume"):
+        raise RadarError("--overwrite starts again and --resume carries on: choose one")
+    return ScanSettings(**{n: options[n] for n in ScanSettings.parameters() if n in options})
+
+
 def batch_of(recording: Recording, output: Path, **options: Any) -> Batch:
-    settings = {name: options.pop(name) for name in ScanSettings.parameters() if name in options}
-    return Batch(recording, output, ScanSettings(**settings), **options)
+    settings = ScanSettings.parameters()
+    others = {name: value for name, value in options.items() if name not in settings}
+    return Batch(recording, output, settings_of(**options), **others)

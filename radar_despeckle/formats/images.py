@@ -1,5 +1,6 @@
 """Grey image files, at the bit depth they were saved with."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -25,6 +26,14 @@ def is_image(path: Path) -> bool:
 
 def list_images(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if is_image(path) and not path.is_dir())
+
+
+def pixels_in(path: Path) -> int:
+    """From the file's header. 0 if that is damaged, which reading it will say."""
+    with suppress(OSError, ValueError):
+        width, height = imagesize.get(path)
+        return max(width, 0) * height
+    return 0
 
 
 def is_layered(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ruamel.yaml import YAML, YAMLError
@@ -35,13 +36,28 @@ def bag_parts(path: Path) -> list[Path]:
         return listed if packed else [path]
     if not path.is_dir():
         return [path] if _STORAGE.fullmatch(f"_{path.name}") else []
-    names = [file.name for file in sorted(path.iterdir(), key=natural_order) if file.is_file()]
-    found = filter(None, map(_STORAGE.fullmatch, names))
-    # Where both forms of a file are there, the recorder was stopped while compressing it.
-    parts = [part for part in found if not (part[4] and part[0][: part.start(4)] in names)]
-    if len({(part[1], part[2] is None, part[3]) for part in parts}) > 1:
-        raise RadarError(f"{path} holds several bags, such as {parts[0][0]}: name the one to read")
-    numbers = [int(part[2] or 0) for part in parts]
+    files = storage_files(path)
+    if files and not are_one_bag(files):
+        raise RadarError(
+            f"{path} holds several bags, such as {files[0].name}: name the one to read"
+        )
+    numbers = [int(part[2] or 0) for part in _parsed(files)]
     if numbers and numbers[-1] - numbers[0] >= len(numbers):
         log.warning("%s lacks some of its parts %d to %d", path, numbers[0], numbers[-1])
-    return [path / part[0] for part in parts]
+    return files
+
+
+def storage_files(folder: Path) -> list[Path]:
+    found = {path for path in folder.iterdir() if _STORAGE.fullmatch(path.name) and path.is_file()}
+    # Where both forms of a file are there, the recorder was stopped while compressing it.
+    whole = (p for p in found if not (p.suffix.lower() == ZSTD and p.with_suffix("") in found))
+    return sorted(whole, key=natural_order)
+
+
+def are_one_bag(files: Iterable[Path]) -> bool:
+    """Whether these storage files differ only in their numbers."""
+    return len({(part[1], part[2] is None, part[3]) for part in _parsed(files)}) == 1
+
+
+def _parsed(files: Iterable[Path]) -> Iterator[re.Match[str]]:
+    return filter(None, (_STORAGE.fullmatch(file.name) for file in files))

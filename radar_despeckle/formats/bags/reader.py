@@ -89,7 +89,8 @@ class Bag(Recording):
         stamp = header_stamp(image.header)
         suffix = ".tif" if "FC" in image.encoding else ".png"
         name = f"{index + 1:06}_{stamp}{suffix}"
-        return Frame(name, stamp, lambda: as_grey(decode_scan(scan)[1]), image.header.frame_id)
+        frame = Frame(name, stamp, lambda: as_grey(decode_scan(scan)[1]), image.header.frame_id)
+        return frame._replace(pixels=lambda: image.height * image.width)
 
     def has_odometry(self) -> bool:
         return bool(self._motion_topic or self._named(MOTION_TYPES))

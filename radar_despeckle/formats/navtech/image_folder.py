@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.images import list_images, read_image
+from radar_despeckle.formats.images import list_images, pixels_in, read_image
 from radar_despeckle.formats.navtech.recording import Frame, Recording
 from radar_despeckle.formats.text import natural_order, unix_stamp
 
@@ -35,7 +35,8 @@ class ImageFolder(Recording):
 
     def frames(self) -> Iterator[Frame]:
         for path, stamp in zip(self.scans, self.stamps(), strict=True):
-            yield Frame(path.name, stamp, partial(read_image, path), path=path)
+            read, pixels = partial(read_image, path), partial(pixels_in, path)
+            yield Frame(path.name, stamp, read, path=path, pixels=pixels)
 
     def files(self) -> list[Path]:
         return self.scans

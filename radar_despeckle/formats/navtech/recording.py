@@ -24,6 +24,7 @@ class Frame(NamedTuple):
     read: Callable[[], np.ndarray]
     frame_id: str = RADAR_FRAME
     path: Path | None = None  # if it is an image file
+    pixels: Callable[[], int] = lambda: 0  # without reading it, where that is known
 
 
 class Recording(ABC):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.bags.parts import bag_parts
+from radar_despeckle.formats.bags.parts import METADATA, bag_parts
 from radar_despeckle.formats.images import is_image, list_images, read_image
 from radar_despeckle.formats.navtech import simulated_drive
 from radar_despeckle.formats.navtech.datasets.boreas import Boreas
@@ -28,7 +28,7 @@ def open_recording(path: Path, scan_topic: str = "", motion_topic: str = "") -> 
         if str(path) == simulated_drive.NAME:
             return simulated_drive.SimulatedDrive()
         raise RadarError(f"{path} does not exist")
-    if not (path / "metadata.yaml").is_file() and (images := _open_images(path)):
+    if not (path / METADATA).is_file() and (images := _open_images(path)):
         return images
     if not bag_parts(path):
         if path.is_dir():
@@ -37,6 +37,12 @@ def open_recording(path: Path, scan_topic: str = "", motion_topic: str = "") -> 
     from radar_despeckle.formats.bags.reader import Bag  # slow to import
 
     return Bag(path, scan_topic, motion_topic)
+
+
+def is_dataset(folder: Path) -> bool:
+    """Whether it is a data set's sequence or radar folder, or has a sequence's scans alone."""
+    scans = folder / "radar"
+    return any(kind.find(folder) for kind in _LAYOUTS) or scans.is_dir() and any(list_images(scans))
 
 
 def _open_images(path: Path) -> ImageFolder | None:

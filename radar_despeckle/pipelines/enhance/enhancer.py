@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeVar
 
+import numpy as np
+
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.journal import Journal
 from radar_despeckle.formats.navtech.recording import Frame, Recording
@@ -14,12 +16,14 @@ from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import ScanSettings
 from radar_despeckle.navtech.stages.despeckler import Despeckler
 from radar_despeckle.navtech.stages.edge_mapper import EdgeMapper, as_edges
+from radar_despeckle.navtech.stages.network_stage import NetworkStage
 from radar_despeckle.pipelines.outputs import Output
 from radar_despeckle.pipelines.scan import IN_ORDER, ScanPipeline, ScanResults, parts_behind
 
 T = TypeVar("T")
 OdometrySource = Literal["auto", "radar", "recording"]
 ResultsOf = Callable[[Frame], ScanResults]
+Networks = dict[str, list[NetworkStage]]  # those that are loaded, by sensor
 log = logging.getLogger(__name__)
 
 
@@ -39,6 +43,14 @@ class Turn:
         self._over.set()
 
 
+class _NewDrive(ScanPipeline):
+    """A pipeline that remembers no scan, with networks that are already loaded."""
+
+    def __init__(self, settings: ScanSettings, networks: Iterable[NetworkStage]) -> None:
+        super().__init__(**settings.values())
+        self._stages.update((type(network), network) for network in networks)
+
+
 class Enhancer:
     """The networks run ahead on any thread. The stages with a memory take the frames in turn."""
 
@@ -48,8 +60,14 @@ class Enhancer:
         settings: ScanSettings,
         outputs: list[Output],
         by_radar: bool,
+        first_scan: np.ndarray,
+        networks: Networks,
     ) -> None:
-        self.pipeline = ScanPipeline(**settings.values())
+        """It takes its networks from `networks`, and leaves there any that it loads."""
+        self.pipeline = _NewDrive(settings, networks.get(settings.radar.sensor, ()))
+        # Scans of an unclear scale then take this one's, whichever thread comes first.
+        self.pipeline.sensor.unpack(first_scan)
+        self.first_pixels = first_scan.size
         wanted = {output.part for output in outputs}
         if any(output.is_cartesian for output in outputs):
             wanted.add("twist")
@@ -57,6 +75,7 @@ class Enhancer:
         for part, network in (("despeckled_scan", Despeckler), ("edge_scan", EdgeMapper)):
             if part in self._parts:
                 self.pipeline.stage(network)
+        networks[settings.radar.sensor] = self.pipeline.networks()
         external = "estimate" in self._parts and not by_radar
         self._odometry = _read_odometry(recording) if external else None
         self.in_order = [part for part in IN_ORDER if part in self._parts]

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from itertools import dropwhile
 from pathlib import Path
 
@@ -45,7 +46,8 @@ def write_folder(
     inputs, recorded = [*recording.files(), *copied.values()], not is_image(recording.path)
     with claim_output(output, folder=True):
         journal = batch.journal(job, inside=True)
-        scans = [path for frame in recording.frames() for path in targets(frame.name)]
+        scan_names = [frame.name for frame in recording.frames()]
+        scans = [path for name in scan_names for path in targets(name)]
         scans += [output / name for name in drive.names]
         names = {str(path.relative_to(output)) for path in (*scans, *copied)}
         on_record = earlier_files(output, job, inputs) if recorded else []
@@ -55,15 +57,17 @@ def write_folder(
             journal.replaces = earlier
             if copies is not None:
                 _refuse_other_scans(scans, {output / name for name in earlier})
-        outputs = [*targets(next(recording.frames()).name).values(), *drive.outputs]
+        outputs = [*targets(scan_names[0]).values(), *drive.outputs]
         enhancer = batch.start(journal, outputs, {str(path): path for path in copied.values()})
         for folder in {path.parent for path in (*scans, *copied)}:
             clear_dead_staging(folder)  # drafts lie here if it is a link to another disk
         if recorded:  # first, so that a killed run's files are known too
             record_files(output, {*on_record, *names}, record_of(job))
         drive.prepare(enhancer)
-        order = write_scans(batch, journal, enhancer, targets, drive)
-        drive.write(output, order, enhancer, journal.folder)
+        if journal.resumed and enhancer.in_order:  # scans after a gap were made without it
+            journal.forget(dropwhile(partial(_is_done, journal, targets), scan_names))
+        write_scans(batch, journal, enhancer, targets, drive)
+        drive.write(output, scan_names, enhancer, journal.folder)
         for target, path in copied.items():  # last, so that an SDK does not open half a sequence
             if not journal.is_done(str(path)) or not target.exists():
                 with recording.skipping_failure():
@@ -77,18 +81,10 @@ def write_folder(
 
 def write_scans(
     batch: Batch, journal: Journal, enhancer: Enhancer, targets: Targets, drive: DriveFiles
-) -> list[str]:
-    """Returns the scans' names, in order."""
-
-    def is_done(frame: Frame) -> bool:
-        return journal.is_done(frame.name) and all(map(Path.exists, targets(frame.name)))
-
-    if journal.resumed and enhancer.in_order:  # scans after a gap were made without the one in it
-        journal.forget(frame.name for frame in dropwhile(is_done, batch.recording.frames()))
-
+) -> None:
     def write(frame: Frame, results_of: ResultsOf) -> None:
         files = targets(frame.name)
-        if is_done(frame):
+        if _is_done(journal, targets, frame.name):
             if enhancer.in_order or drive.names:  # what follows depends on it
                 drive.note(frame, results_of(frame))
             return
@@ -105,12 +101,13 @@ def write_scans(
                 write_output(path, output.kind, value, journal.folder)
         journal.mark_done(frame.name)
 
-    order = []
     for frame, written in batch.map(enhancer, write, progress(batch.recording)):
-        order.append(frame.name)
         with batch.recording.skipping_failure(frame.name):
             written.result()
-    return order
+
+
+def _is_done(journal: Journal, targets: Targets, name: str) -> bool:
+    return journal.is_done(name) and all(map(Path.exists, targets(name)))
 
 
 def _write_layers(

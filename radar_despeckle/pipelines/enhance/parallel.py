@@ -18,11 +18,12 @@ def available_cores() -> int:
 
 
 def in_parallel(
-    work: Callable[[T], R], items: Iterable[T], workers: int, threads: int
+    work: Callable[[T], R], items: Iterable[tuple[T, float]], workers: int, threads: int
 ) -> Generator[tuple[T, "Future[R]"], None, None]:
     """Each item, in order, with the future of its work. Only a few are ever under way.
 
-    The workers share `threads` between them.
+    Each comes with the share of memory that it takes until the caller asks for the next. Those
+    under way take at most 1, or are alone. The workers share `threads` between them.
     """
     setters = {cv2.setNumThreads: cv2.getNumThreads()}
     if torch := sys.modules.get("torch"):  # the networks, if any, are loaded by now
@@ -31,11 +32,14 @@ def in_parallel(
         set_threads(threads // workers)
     pool = ThreadPoolExecutor(workers)
     pending: deque[tuple[T, Future[R]]] = deque()
+    shares: deque[float] = deque()
     try:
-        for item in items:
-            pending.append((item, pool.submit(work, item)))
-            if len(pending) > 2 * workers:
+        for item, share in items:
+            while pending and (len(pending) > 2 * workers or sum(shares) + share > 1):
+                shares.popleft()
                 yield pending.popleft()
+            shares.append(share)
+            pending.append((item, pool.submit(work, item)))
         yield from pending
     except GeneratorExit:
         pool.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
 """A recording to a bag that holds its own topics and ours."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from radar_despeckle import topics
 from radar_despeckle.errors import RadarError
@@ -14,9 +15,18 @@ from radar_despeckle.pipelines.enhance.batch import Batch, progress
 from radar_despeckle.pipelines.enhance.enhancer import ResultsOf
 from radar_despeckle.pipelines.outputs import METADATA_SUFFIX
 
-_Stretch = tuple[list[Message], Frame | None]
 _STRETCH_BYTES = 2**24
 _USUAL = "raw_cartesian,polar,cartesian,edges_polar,edges"
+
+
+class _Stretch(NamedTuple):
+    """A run of the recording's messages, and the scan that it ends in, if it does."""
+
+    messages: list[Message]
+    frame: Frame | None
+
+    def pixels(self) -> int:
+        return self.frame.pixels() if self.frame else 0
 
 
 def enhance_to_bag(batch: Batch, namespace: str = "") -> None:
@@ -40,13 +50,19 @@ def _enhance(batch: Batch, namespace: str) -> None:
 
     scales = [names[o] + METADATA_SUFFIX for o in outputs if o.is_cartesian and polar]
 
-    def process(stretch: _Stretch, results_of: ResultsOf) -> tuple[list[Message], Grid | None]:
-        _, frame = stretch
-        if frame is None:
+    def process(stretch: _Stretch, results_of: ResultsOf) -> tuple[list[Any], Grid | None]:
+        if stretch.frame is None:
             return [], None
-        results, header = results_of(frame), (stamp_of(frame), frame.frame_id)
-        made = [codec.encode(o.kind, names[o], *header, o.of(results)) for o in outputs]
-        return made, results.grid if scales else None
+        results = results_of(stretch.frame)
+        return [output.of(results) for output in outputs], results.grid if scales else None
+
+    def encoded(frame: Frame, values: list[Any], new_grid: Grid | None) -> Iterator[Message]:
+        """One at a time, letting go of each value, since an image may take 256 MB."""
+        stamp = stamp_of(frame)
+        if new_grid:
+            yield from (codec.encode(METADATA, topic, stamp, "", new_grid) for topic in scales)
+        for output in outputs:
+            yield codec.encode(output.kind, names[output], stamp, frame.frame_id, values.pop(0))
 
     def messages() -> Iterator[Message]:
         stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings))
@@ -55,12 +71,13 @@ def _enhance(batch: Batch, namespace: str) -> None:
             for (originals, frame), results in batch.map(enhancer, process, stretches, journal):
                 yield from originals
                 if frame:
+                    time = originals[-1].time
+                    originals.clear()
                     with recording.skipping_failure(frame.name):
-                        made, grid = results.result()
-                        if grid != latched:
-                            stamp, latched = stamp_of(frame), grid
-                            made[:0] = [codec.encode(METADATA, t, stamp, "", grid) for t in scales]
-                        yield from (message._replace(time=originals[-1].time) for message in made)
+                        values, grid = results.result()
+                        made = encoded(frame, values, grid if grid != latched else None)
+                        yield from (message._replace(time=time) for message in made)
+                        latched = grid
                     bar.update()
 
     write_bag(batch.output, messages(), journal.folder)
@@ -74,6 +91,6 @@ def _up_to_each_scan(entries: Iterator[Entry]) -> Iterator[_Stretch]:
         stretch.append(message)
         size += len(message.data)
         if frame or size > _STRETCH_BYTES:
-            yield stretch, frame
+            yield _Stretch(stretch, frame)
             stretch, size = [], 0
-    yield stretch, None
+    yield _Stretch(stretch, None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import claim_output
 from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.formats.pictures import side_by_side, write_video
@@ -19,6 +20,8 @@ _PANELS = {
 
 
 def enhance_to_video(batch: Batch) -> None:
+    if batch.output.suffix.lower() != ".mp4":
+        raise RadarError(f"a video's name ends in .mp4, and {batch.output} does not")
     with claim_output(batch.output, batch.recording.files()):
         _enhance(batch)
 
