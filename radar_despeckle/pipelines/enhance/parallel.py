@@ -40,6 +40,9 @@ def in_parallel(
                 yield pending.popleft()
             shares.append(share)
             pending.append((item, pool.submit(work, item)))
+            if share >= 1:  # no room even to fetch the next
+                shares.clear()
+                yield pending.pop()
         yield from pending
     except GeneratorExit:
         pool.shutdown(cancel_futures=True)
