@@ -5,7 +5,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from layouts import load, save, simulated_scan, write_dataset, write_radiate, write_text
+from layouts import load, save, scan_in, simulated_scan, write_dataset, write_radiate, write_text
 from test_resume import interrupted, turn_over  # noqa: F401
 
 from radar_despeckle.formats.atomic import claim_output, files_below
@@ -134,6 +134,8 @@ def test_plain_folders_of_scans_are_sequences_where_there_are_no_others(tmp_path
     touch(tmp_path, "run10/1.png", "run2/1.png", "run2/thumbnails/1.png")
     assert list(found_in(tmp_path)) == ["run2", "run10"]
     assert found_in(tmp_path / "run2") == {}
+    save(tmp_path / "run3/navtech/1547131046000000.png", scan_in("oxford"))
+    assert list(found_in(tmp_path)) == ["run3/navtech"]  # its rows name their sensor
 
 
 def test_bad_sequences_are_named_and_resuming_does_only_what_is_left(cli, data, tmp_path):

@@ -17,7 +17,12 @@ from radar_despeckle.formats.bags.parts import (
 )
 from radar_despeckle.formats.file_record import record_of
 from radar_despeckle.formats.images import is_image, list_images
-from radar_despeckle.formats.navtech.sources import BAG_SUFFIXES, is_dataset
+from radar_despeckle.formats.navtech.sources import (
+    BAG_SUFFIXES,
+    is_dataset,
+    open_recording,
+    sensor_of,
+)
 from radar_despeckle.formats.text import natural_order
 
 log = logging.getLogger(__name__)
@@ -31,7 +36,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 class _Rank(IntEnum):
     """Only the first of these that a folder holds are its sequences."""
 
-    RECORDING = 0  # a data set's sequence or a bag
+    RECORDING = 0  # a data set's sequence, a bag, or scans whose rows name their sensor
     OUR_COPY = 1  # of a data set's sequence
     IMAGES = 2  # which beside either are likelier a camera's, or figures
 
@@ -39,6 +44,7 @@ class _Rank(IntEnum):
 class _Found(NamedTuple):
     path: Path
     rank: _Rank = _Rank.RECORDING
+    plain: bool = False  # a folder of images, in no data set's layout
 
 
 def find_sequences(folder: Path) -> dict[Path, Path]:
@@ -66,7 +72,7 @@ def name_the_rest(folder: Path, sequences: list[Path], output: Path) -> None:
         unpacked = tuple(path.name for path in entries if path.is_dir())
         for path in entries:
             if path.is_dir() and path.resolve() not in known:
-                log.warning("%s is left out: it holds no sequence, or is an output of ours", path)
+                log.warning("%s is left out: it holds no data set or bag, or is our output", path)
             elif path.suffix.lower() in _ARCHIVES and not path.name.startswith(unpacked):
                 log.warning("%s is left out: unpack it first", path)
             elif path.is_symlink() and not path.exists():
@@ -91,14 +97,22 @@ def _search(folder: Path, above: tuple[Path, ...]) -> list[_Found]:
         images = list_images(folder)
     except (RadarError, PermissionError):
         return [_Found(folder)]
-    if not images and are_one_bag(bags) and all(each.rank == _Rank.IMAGES for each in found):
+    if not images and are_one_bag(bags) and all(each.plain for each in found):
         return [_Found(folder)]
     has_outputs = any(folder.glob(record_of("*")))
     if has_outputs or images:  # the folders of images below are then outputs, or its thumbnails
-        found = [each for each in found if each.rank != _Rank.IMAGES]
+        found = [each for each in found if not each.plain]
     if images and not has_outputs:
-        found.append(_Found(folder, _Rank.IMAGES))
+        rank = _Rank.RECORDING if _names_its_sensor(images[0]) else _Rank.IMAGES
+        found.append(_Found(folder, rank, plain=True))
     return [*map(_Found, bags), *found]
+
+
+def _names_its_sensor(image: Path) -> bool:
+    try:
+        return image.stem.isdigit() and bool(sensor_of(open_recording(image)))
+    except RadarError:
+        return False
 
 
 def _visible(folder: Path) -> Iterator[Path]:
