@@ -13,8 +13,10 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.imaging.antennas import Bank
 from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED, air_gap, travel_time, wavelength
+from radar_despeckle.gpr.threads import in_parallel
 
 MAX_TAPS = 30_000_000
+_PARTS = 8  # more than there are threads, since deep slices have more taps
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,14 @@ class BackProjector:
             (self._shape[0], len(self.columns), analytic.shape[2] - 2 * self.halo), np.float32
         )
         pairs = np.ascontiguousarray(analytic, np.complex64).view(np.float32)
-        _sum_taps(pairs, self._places, self._shares, self._starts, self._shape[1], envelope, image)
+        within = self._shape[1]
+
+        def focus(slices: slice) -> None:
+            starts = self._starts[slices.start * within * len(self.columns) :]
+            _sum_taps(pairs, self._places, self._shares, starts, within, envelope, image[slices])
+
+        step = math.ceil(len(image) / _PARTS)
+        in_parallel(focus, (slice(top, top + step) for top in range(0, len(image), step)))
         return np.ascontiguousarray(image.T)
 
 

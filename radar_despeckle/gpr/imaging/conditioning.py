@@ -9,8 +9,10 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.gpr.imaging.antennas import GprSystem
 from radar_despeckle.gpr.imaging.rays import LIGHT_SPEED
 from radar_despeckle.gpr.settings import ImagingSettings
+from radar_despeckle.gpr.threads import in_parallel
 
 _CALIBRATION_SCANS = 64
+_CHUNK_VALUES = 2**17  # conditioned at a time, to stay in the cache
 _SAMPLES_PER_PERIOD = 10  # after conditioning; linear interpolation then loses under 5%
 _DEAD_CHANNEL = 0.05  # of the median channel's strength
 
@@ -112,10 +114,15 @@ class Conditioner:
 
     def __call__(self, traces: np.ndarray, samples: int) -> np.ndarray:
         """Scan x channel x sample floats to channel x sample x scan complex, `samples` long."""
-        analytic = self._analytic(traces)[..., :samples]
-        analytic *= self._gain[:, :samples]
         result = np.zeros((traces.shape[1], samples, len(traces)), np.complex64)
-        result[:, : self._length] = analytic.transpose(1, 2, 0)
+        step = max(_CHUNK_VALUES // (traces.shape[1] * traces.shape[2]), 1)
+
+        def condition(start: int) -> None:
+            analytic = self._analytic(traces[start : start + step])[..., :samples]
+            analytic *= self._gain[:, :samples]
+            result[:, : self._length, start : start + step] = analytic.transpose(1, 2, 0)
+
+        in_parallel(condition, range(0, len(traces), step))
         return result
 
     def _analytic(self, traces: np.ndarray) -> np.ndarray:

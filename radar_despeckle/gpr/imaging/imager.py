@@ -161,23 +161,24 @@ class Imager:
         if self.conditioner is None or self.conditioner.dead.all():
             self.conditioner = focus.calibrate(scans[start:])
 
-        # Past the ends of the run the halo is silence.
         low, high = start - focus.halo, stop + focus.halo
-        echoes = np.zeros((high - low, *scans.shape[1:]), np.float32)
-        echoes[max(-low, 0) : len(scans) - low] = remove_background(
-            scans, focus.settings.background_scans, max(low, 0), high
-        )
         samples = max(projector.samples for projector in focus.projectors)
-        analytic = self.conditioner(echoes[:: self._order], samples)
+        analytic = self.conditioner(self._echoes(scans, low, high)[:: self._order], samples)
         if focus.lengthwise:
             numbers = self._first + np.arange(low, high)[:: self._order]
             focus.lengthwise.restore(analytic, numbers, scans, self._first, self.conditioner)
         images = []
         for projector in focus.projectors:
             spare = focus.halo - projector.halo
-            image = projector(analytic[..., spare : len(echoes) - spare], self._envelope)
+            image = projector(analytic[..., spare : high - low - spare], self._envelope)
             images.append(image[:: self._order])
 
         keep = max(stop - self._margin, 0)
         self._held, self._done, self._first = [held[keep:]], self._first + stop, self._first + keep
         return images
+
+    def _echoes(self, scans: np.ndarray, low: int, high: int) -> np.ndarray:
+        """Without the background. Past the ends of the run the halo is silence."""
+        echoes = remove_background(scans, self._focus.settings.background_scans, max(low, 0), high)
+        silence = max(-low, 0), max(high - len(scans), 0)
+        return np.pad(echoes, (silence, (0, 0), (0, 0))) if any(silence) else echoes

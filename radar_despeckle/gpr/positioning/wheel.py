@@ -6,7 +6,6 @@ from collections import deque
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.integrate import cumulative_trapezoid
 
 from radar_despeckle.gpr.positioning.jumps import MapFix
 from radar_despeckle.gpr.positioning.route import Route
@@ -89,7 +88,8 @@ def eased(route: Route, step: float, max_jump: float) -> tuple[Route, int]:
     drift = np.concatenate([[0], np.cumsum(leaps * small)])
     reach = _EASING * route.accuracy
     at = np.concatenate([[rolled[0] - reach], rolled, [rolled[-1] + reach]])
-    total = cumulative_trapezoid(np.pad(drift, 1, "edge"), at, initial=0)
+    heights = np.pad(drift, 1, "edge")  # integrated here, as scipy.integrate is slow to import
+    total = np.concatenate([[0], np.cumsum(np.diff(at) * (heights[1:] + heights[:-1]) / 2)])
     mean = (np.interp(rolled + reach, at, total) - np.interp(rolled - reach, at, total)) / reach / 2
     return route._replace(position=route.position - drift + mean), int(small.sum())
 
