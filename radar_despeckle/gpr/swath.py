@@ -72,6 +72,11 @@ class Window:
         corner = complex(self.to_map(row - 0.5, column - 0.5))
         return replace(self, corner=corner, rows=rows, columns=columns)
 
+    def offset_of(self, part: "Window") -> tuple[int, int]:
+        """The row and column at which another window on the same grid begins."""
+        corner = complex(self.to_cells(part.to_map(0, 0)))
+        return round(corner.imag), round(corner.real)
+
     def grown(self, cells: int) -> "Window":
         return self.part(-cells, -cells, self.rows + 2 * cells, self.columns + 2 * cells)
 

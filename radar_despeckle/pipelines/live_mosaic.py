@@ -38,6 +38,7 @@ NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would ta
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording
 _FIXES_FOR_SITE = 3  # so that one wild fix chooses neither the site nor the UTM zone
 _VIEW_CELLS = 1200
+_TILES_A_STEP = 6  # scans wait for no more than these
 
 
 class _StampedFix(NamedTuple):
@@ -132,7 +133,7 @@ class LiveMosaic:
         """Bring the tiles up to what was saved, a few at each step, and then the report."""
         mosaic = self.mosaic
         if mosaic.store.stale_tiles():
-            for count in mosaic.write_tiles():
+            for count in mosaic.write_tiles(_TILES_A_STEP):
                 yield count
                 if mosaic is not self.mosaic:  # it was finished when its site was left
                     return

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cached_property
@@ -24,8 +23,9 @@ from radar_despeckle.formats.maps.folder import (
     written_files,
 )
 from radar_despeckle.formats.maps.geojson import write_cracks
-from radar_despeckle.formats.maps.geotiff import map_crs, transform_of, write_geotiff
+from radar_despeckle.formats.maps.geotiff import BY_CELL, map_crs, transform_of, write_geotiff
 from radar_despeckle.formats.maps.layout import TILE_CELLS, Layout, band_tags, ground_tags
+from radar_despeckle.formats.maps.rounding import rounded
 from radar_despeckle.formats.maps.swath_store import VERSION, SwathStore, Tile
 from radar_despeckle.formats.maps.vrt import write_vrt
 from radar_despeckle.gpr.cracks.finder import Crack
@@ -36,8 +36,8 @@ from radar_despeckle.gpr.mapping.report import Report, describe_ground
 from radar_despeckle.gpr.median_filter.policy import load_table, table_from_text, table_to_text
 from radar_despeckle.gpr.settings import InspectionSettings
 from radar_despeckle.gpr.swath import Bounds, Swath, Window
+from radar_despeckle.gpr.threads import in_parallel
 
-_DRAWING_THREADS, _TILES_A_STEP = 2, 6
 _EVERYWHERE = Bounds(-np.inf, -np.inf, np.inf, np.inf)
 
 
@@ -115,19 +115,18 @@ class Mosaic:
         swaths = self._swaths_near(window)
         return self.inspection.draw(swaths, window, slices or range(self.layout.ground.slices))
 
-    def write_tiles(self) -> Iterator[int]:
+    def write_tiles(self, at_a_time: int = 24) -> Iterator[int]:
         """Bring the stale tiles up to date, a few at each step, and yield how many.
 
         Swaths may be added between steps.
         """
         stale = self.store.stale_tiles()
-        for start in range(0, len(stale), _TILES_A_STEP):
-            tiles = stale[start : start + _TILES_A_STEP]
-            swaths = [self._swaths_near(self.layout.window(tile)) for tile in tiles]
-            with ThreadPoolExecutor(_DRAWING_THREADS) as pool:
-                drawn = pool.map(self._write_tile, tiles, swaths)
-                for tile, ridge_points in zip(tiles, drawn, strict=True):
-                    self.store.mark_fresh(tile, ridge_points)
+        for start in range(0, len(stale), at_a_time):
+            tiles = stale[start : start + at_a_time]
+            swaths = (self._swaths_near(self.layout.window(tile)) for tile in tiles)
+            drawn = in_parallel(self._write_tile, tiles, swaths)
+            for tile, ridge_points in zip(tiles, drawn, strict=True):
+                self.store.mark_fresh(tile, ridge_points)
             yield len(tiles)
 
     def cracks(self, bounds: Bounds = _EVERYWHERE) -> list[Crack]:
@@ -217,12 +216,21 @@ class Mosaic:
         """Write or remove a tile's file, and return its ridge points. Leaves the store alone."""
         layout, path = self.layout, self.folder / tile_name(tile)
         window = layout.window(tile)
-        image, ridge_points = self.inspection.draw_tile(swaths, window)
+        image, part, ridge_points = self.inspection.draw_tile(swaths, window)
         if np.isnan(image[0]).all():
             path.unlink(missing_ok=True)
         else:
-            crs, tags = map_crs(layout.crs), ground_tags(layout.ground, layout.settings)
-            write_geotiff(path, image, transform_of(window), crs, tags, band_tags(layout.ground))
+            write_geotiff(
+                path,
+                rounded(image),
+                transform_of(window),
+                map_crs(layout.crs),
+                ground_tags(layout.ground, layout.settings),
+                band_tags(layout.ground),
+                BY_CELL,
+                (window.rows, window.columns),
+                window.offset_of(part),
+            )
         return ridge_points
 
     def _tiles_under(self, swaths: Iterable[Swath]) -> set[Tile]:

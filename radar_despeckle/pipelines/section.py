@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.formats.maps.geotiff import write_geotiff
+from radar_despeckle.formats.maps.geotiff import BY_BAND, write_geotiff
 from radar_despeckle.formats.maps.layout import ground_tags
 from radar_despeckle.formats.tiff import MAX_VALUES
 from radar_despeckle.gpr.imaging.antennas import GprSystem, scans_of
@@ -42,7 +42,7 @@ class Section:
         transform = (self.along[0] - self.step / 2, self.step, 0.0, 0.0, 0.0, self.ground.thickness)
         bands = [{"NAME": f"channel {number}"} for number in self.channels]
         tags = ground_tags(self.ground, self.settings) | {"ASSUMPTIONS": " ".join(self.assumptions)}
-        write_geotiff(path, self.image, transform, None, tags, bands, compress="deflate")
+        write_geotiff(path, self.image, transform, None, tags, bands, BY_BAND)
 
 
 def migrate(line: Line, settings: ImagingSettings, envelope: bool = True) -> Section:

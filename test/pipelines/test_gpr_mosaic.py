@@ -133,7 +133,7 @@ def test_tiles_join_without_a_seam(tmp_path, median_filter):
         tiled, raw = joined.read(5), render(mosaic.store.every(), window, range(4, 5))[0]
     expected = LearnedMedian()(raw) if median_filter else raw
     assert ((expected != raw)[~np.isnan(raw)].mean() > 0.1) == median_filter
-    np.testing.assert_allclose(tiled, expected, rtol=1e-4)
+    np.testing.assert_allclose(tiled, expected, rtol=0.005)  # tiles are rounded
 
 
 def test_a_flat_layer_shows_no_stripes_between_the_channels():

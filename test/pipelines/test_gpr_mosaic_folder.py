@@ -155,7 +155,7 @@ def test_the_journal_of_a_killed_node_is_read_and_never_joins_a_new_store(
     assert set(files_below(tmp_path / "replaced")) == clean
 
 
-@pytest.mark.parametrize(("size", "cause"), [(400_000, "is full"), (2_000_000, "too large")])
+@pytest.mark.parametrize(("size", "cause"), [(400_000, "is full"), (800_000, "too large")])
 def test_a_full_disk_is_one_line_and_the_old_mosaic_stays(line, output, size, cause):
     """The store fails first, or else a tile."""
     before = contents(output)

@@ -11,6 +11,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,12 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import naming_full_disk
+from radar_despeckle.formats.maps.envelopes import pack_envelope, unpack_envelope
 from radar_despeckle.gpr.swath import Bounds, Swath
 
-VERSION = 3
-"""Earlier ones have the same tables. Version 2's ground says nothing of the antennas, and version
-1's description also lacks `geometry` and `policy`."""
+VERSION = 4
+"""Earlier ones have the same tables, with envelopes that are not packed. Version 2's ground says
+nothing of the antennas, and version 1's description also lacks `geometry` and `policy`."""
 Tile = tuple[int, int]
 
 _SCHEMA = f"""
@@ -46,6 +48,7 @@ PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 BEGIN EXCLUSIVE; COMMIT;
 """
 _FIELDS = "position, heading, envelope, slices, column_step, half_width"
+_SWATHS_KEPT = 16
 _CAUSES = {
     "database is locked": "another program has it open",
     "disk I/O error": "the disk is full, past a quota or failing",
@@ -57,6 +60,8 @@ class SwathStore:
 
     def __init__(self, path: Path, write: bool = False) -> None:
         self._path = path
+        # Neighbouring tiles ask for the same swaths.
+        self._swath = lru_cache(_SWATHS_KEPT)(self._read_swath)
         with self._explained():
             uri = f"{path.absolute().as_uri()}?{'mode=rwc' if write else _reading_mode(path)}"
             self._db = sqlite3.connect(uri, timeout=1.0, check_same_thread=False, uri=True)
@@ -79,6 +84,7 @@ class SwathStore:
             raise
 
     def close(self) -> None:
+        self._swath.cache_clear()
         self._db.close()
 
     def description(self) -> dict[str, Any] | None:
@@ -91,9 +97,11 @@ class SwathStore:
 
     def add(self, swaths: Iterable[Swath], provisional: Iterable[Swath], stale: set[Tile]) -> None:
         """Add swaths, replace the provisional ones, and note which tiles that makes stale."""
+        self._swath.cache_clear()  # the numbers of provisional swaths are used again
         with self._explained(), self._db as db:
             db.execute("DELETE FROM extents WHERE id IN (SELECT id FROM swaths WHERE provisional)")
             db.execute("DELETE FROM swaths WHERE provisional")
+            db.execute(f"PRAGMA user_version = {VERSION}")  # earlier releases cannot unpack these
             for flag, group in enumerate((swaths, provisional)):
                 for swath in group:
                     row = db.execute(
@@ -109,16 +117,13 @@ class SwathStore:
     def within(self, bounds: Bounds) -> Iterator[Swath]:
         """The swaths that may reach into `bounds`, in the order they were recorded."""
         near = "SELECT id FROM extents WHERE east >= ? AND north >= ? AND west <= ? AND south <= ?"
-        query = f"SELECT {_FIELDS} FROM swaths WHERE id IN ({near}) ORDER BY id"
-        return (_decode(*row) for row in self._rows(query, *bounds))
+        return (self._swath(number) for (number,) in sorted(self._rows(near, *bounds)))
 
     def every(self, at_most: int | None = None) -> Iterator[Swath]:
         """All the swaths in the order they were recorded, or so many spread evenly among them."""
-        ((last,),) = self._rows("SELECT coalesce(max(id), 0) FROM swaths")
-        stride = max(math.ceil(last / at_most), 1) if at_most else 1
-        for number in range(1, last + 1, stride):
-            for row in self._rows(f"SELECT {_FIELDS} FROM swaths WHERE id = ?", number):
-                yield _decode(*row)
+        numbers = [number for (number,) in sorted(self._rows("SELECT id FROM extents"))]
+        stride = max(math.ceil(len(numbers) / at_most), 1) if at_most else 1
+        return map(self._read_swath, numbers[::stride])
 
     def tiles(self) -> list[Tile]:
         """Every tile that may have a file: each is noted here before it is drawn."""
@@ -139,6 +144,13 @@ class SwathStore:
         near = "east >= ? AND north >= ? AND east <= ? AND north <= ?"
         rows = self._rows(f"SELECT points FROM ridges WHERE {near} ORDER BY east, north", *tiles)
         return b"".join(points for (points,) in rows)
+
+    def _read_swath(self, number: int) -> Swath:
+        (row,) = self._rows(f"SELECT {_FIELDS} FROM swaths WHERE id = ?", number)
+        try:
+            return _decode(*row)
+        except ValueError:
+            raise RadarError(f"cannot use {self._path}: swath {number} is damaged") from None
 
     def _rows(self, query: str, *values: float) -> Iterator[Any]:
         with self._explained():
@@ -168,7 +180,7 @@ def _encode(swath: Swath) -> tuple[Any, ...]:
     return (
         swath.position.astype("<c16").tobytes(),
         swath.heading.astype("<f8").tobytes(),
-        swath.values.astype("<f4", copy=False).tobytes(),
+        pack_envelope(swath.values),
         swath.values.shape[2],
         swath.column_step,
         swath.half_width,
@@ -179,5 +191,5 @@ def _decode(
     position: bytes, heading: bytes, envelope: bytes, slices: int, step: float, half_width: float
 ) -> Swath:
     places = np.frombuffer(position, "<c16")
-    values = np.frombuffer(envelope, "<f4").reshape(len(places), -1, slices)
+    values = unpack_envelope(envelope, len(places), slices)
     return Swath(places, np.frombuffer(heading, "<f8"), values, step, half_width)

@@ -9,12 +9,15 @@ from radar_despeckle.gpr.swath import Swath
 
 def white_levels(swaths: Iterable[Swath], slices: int) -> np.ndarray:
     """For each slice, the envelope to show as white."""
-    samples = [swath.values.reshape(-1, slices) for swath in swaths]
+    samples, peaks = [], []
+    for swath in swaths:
+        values = swath.values.reshape(-1, slices)
+        samples.append(values[:: len(values) // 2000 | 1].copy())  # a view would hold all of it
+        peaks.append(values.max(axis=0))
     if not samples:
         return np.ones(slices)
-    values = np.concatenate([sample[:: len(sample) // 2000 | 1] for sample in samples])
-    usual, bright = np.quantile(values, [0.5, 0.998], axis=0)
-    peak = np.median([sample.max(axis=0) for sample in samples], axis=0)
+    usual, bright = np.quantile(np.concatenate(samples), [0.5, 0.998], axis=0)
+    peak = np.median(peaks, axis=0)
     # Clutter stays dark where nothing stands out, and small targets do not burn out.
     return np.max([bright, 4 * usual, peak / 2], axis=0).clip(1e-12)
 

@@ -31,15 +31,19 @@ class Inspection:
     def draw(self, swaths: Sequence[Swath], window: Window, slices: range) -> np.ndarray:
         """Slice x row x column, filtered, with NaN where nothing was measured."""
         margin = self._filter.reach if self._filter else 0
-        return _framed(*self._draw_measured(swaths, window.grown(margin), slices), window)
+        image, part = _cropped(*self._draw_measured(swaths, window.grown(margin), slices), window)
+        framed = np.full((len(image), window.rows, window.columns), np.nan, np.float32)
+        top, left = window.offset_of(part)
+        framed[:, top : top + part.rows, left : left + part.columns] = image
+        return framed
 
-    def draw_tile(self, swaths: Sequence[Swath], tile: Window) -> tuple[np.ndarray, bytes]:
-        """Every slice of a tile, and its ridge points."""
+    def draw_tile(self, swaths: Sequence[Swath], tile: Window) -> tuple[np.ndarray, Window, bytes]:
+        """Every slice of the part of a tile that may hold data, that part, and its ridge points."""
         image, part = self._draw_measured(swaths, tile.grown(self.margin), self._slices)
         points = b""
         if self._searcher and image.size:
             points = self._searcher.points(image, part, swaths, tile).tobytes()
-        return _framed(image, part, tile), points
+        return *_cropped(image, part, tile), points
 
     def _draw_measured(
         self, swaths: Sequence[Swath], window: Window, slices: range
@@ -56,13 +60,10 @@ class Inspection:
         return self._filter(image) if self._filter else image, part
 
 
-def _framed(image: np.ndarray, part: Window, window: Window) -> np.ndarray:
-    """`image`, which shows `part`, cut and padded with NaN to show `window`."""
-    corner = complex(window.to_cells(part.to_map(0, 0)))
-    top, left = round(corner.imag), round(corner.real)
-    framed = np.full((len(image), window.rows, window.columns), np.nan, np.float32)
-    source = image[:, max(-top, 0) :, max(-left, 0) :]
-    target = framed[:, max(top, 0) :, max(left, 0) :]
-    rows, columns = np.minimum(source.shape, target.shape)[1:]
-    target[:, :rows, :columns] = source[:, :rows, :columns]
-    return framed
+def _cropped(image: np.ndarray, part: Window, window: Window) -> tuple[np.ndarray, Window]:
+    """What lies within `window` of `image`, which shows `part`."""
+    top, left = window.offset_of(part)
+    rows = slice(max(-top, 0), max(window.rows - top, 0))
+    columns = slice(max(-left, 0), max(window.columns - left, 0))
+    image = image[:, rows, columns]
+    return image, window.part(max(top, 0), max(left, 0), *image.shape[1:])
