@@ -90,6 +90,8 @@ class Line:
     """Metres between those marks."""
     antenna_number: int | None = None
     """From 1, if the file holds the lines of several antennas."""
+    reversed_by_editor: bool = False
+    """Whether its header says that the scans were put in reverse order after recording."""
 
     @property
     def scans(self) -> int:

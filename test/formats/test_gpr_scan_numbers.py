@@ -100,4 +100,10 @@ def test_a_reversed_line_in_a_gpz_takes_its_log_with_it(tmp_path):
     with zipfile.ZipFile(tmp_path / "site.gpz", "w") as archive:
         for path in loose.files:
             archive.write(path, f"Lineset/{path.name}")
-    assert read_line(tmp_path / "site.gpz").fixes.scan.tolist() == [0, 4, 5]
+    packed = read_line(tmp_path / "site.gpz")
+    assert packed.fixes.scan.tolist() == [0, 4, 5] and packed.notes == loose.notes
+
+    # A table replaces the log, so nothing is reversed or said to be.
+    (tmp_path / f"{loose.name}.csv").write_text("scan,latitude,longitude\n1,45,9\n2,45.1,9\n")
+    packed = read_line(tmp_path / "site.gpz")
+    assert packed.fixes.scan.tolist() == [0, 1] and not packed.notes

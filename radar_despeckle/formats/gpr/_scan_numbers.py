@@ -4,7 +4,6 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from radar_despeckle.formats.text import read_text_lines
 from radar_despeckle.gpr.line import Fixes, Line
 
 MISNUMBERED = "misnumbered"
@@ -56,14 +55,9 @@ def renumbered(line: Line) -> Line:
 
 
 def turned_with_its_scans(line: Line) -> Line:
-    """Sensors & Software's editor notes a reversal in the `.HD`, and may leave the log as it is."""
-    headers = [file for file in line.files if file.suffix.lower() == ".hd"]
-    if not headers or (log := line.fixes) is None or len(log) < 2:
-        return line
-    reversals = sum(
-        text.strip().upper() == "PROFILE REVERSED" for text in read_text_lines(headers[0])
-    )
-    if reversals % 2 == 0 or not log.time[-1] > log.time[0]:
+    """Sensors & Software's editor may reverse a line, and leave its log as it is."""
+    log = line.fixes
+    if not line.reversed_by_editor or log is None or len(log) < 2 or not log.time[-1] > log.time[0]:
         return line
     backwards = Fixes(**{name: values[::-1] for name, values in vars(log).items()})
     scan = (line.scans - 1 - backwards.scan).clip(0)

@@ -15,7 +15,6 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.formats.gpr._scan_numbers import renumbered, turned_with_its_scans
 from radar_despeckle.formats.gpr.sensors_software import read_sensors_software
 from radar_despeckle.formats.text import natural_order
 from radar_despeckle.gpr.line import Line
@@ -57,7 +56,6 @@ def read_member(archive: Path, path: Path) -> Line:
                 with file.open(entry) as packed, copy.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
             line = read_sensors_software(folder / f"{path.stem}.dt1")
-            line = turned_with_its_scans(renumbered(line))  # while its header is at hand
         except BaseException as error:
             shutil.rmtree(folder)
             if isinstance(error, RadarError):

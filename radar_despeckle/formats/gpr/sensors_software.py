@@ -15,6 +15,7 @@ from radar_despeckle.formats.gpr._traces import (
     read_records,
 )
 from radar_despeckle.formats.gpr.nmea import read_nmea
+from radar_despeckle.formats.text import read_text_lines
 from radar_despeckle.gpr import limits
 from radar_despeckle.gpr.line import Line
 
@@ -53,6 +54,7 @@ def read_sensors_software(path: Path) -> Line:
     notes = traces.notes
     if not log and (unread := find_beside(path, ".gp2")):
         notes += (f"The GNSS fixes in {unread.name} are not read: export them as a .GPS file.",)
+    remarks = [text.strip().upper() for text in read_text_lines(header.path)]
     return Line(
         traces,
         sample_interval=window / samples,
@@ -62,6 +64,7 @@ def read_sensors_software(path: Path) -> Line:
         notes=notes,
         name=path.stem,
         files=(path, header.path, log) if log else (path, header.path),
+        reversed_by_editor=remarks.count("PROFILE REVERSED") % 2 == 1,
         **(read_nmea(log, r"Trace\s*#\s*(\d{1,9})\b", first_scan=1) if log else {}),
     )
 
