@@ -58,9 +58,8 @@ def build_mosaic(
 
     focus = None
     with _progress(progress, sum(line.scans for line in lines), "scan") as bar:
-        for line, system, route, spacing in zip(
-            lines, systems, placement.routes, spacings, strict=True
-        ):
+        for index, (line, system) in enumerate(zip(lines, systems, strict=True)):
+            route, spacing = placement.routes[index], spacings[index]
             if focus is None or focus.system != system:
                 time_zeros: set[float] = focus.time_zeros if focus else set()
                 focus = Focus(system, ground, imaging, scans_of(line, system, 0, _CHUNK))
@@ -78,8 +77,7 @@ def build_mosaic(
             report.imaging = describe_imaging(focus, systems)
             report.count(lane.tally)
             report.rejected_fixes["jumps"] += jumps.jumps
-            refused = any(note.startswith(f"{line.name} is left out") for note in placement.notes)
-            if not (lane.tally.placed or refused):
+            if not (lane.tally.placed or index in placement.refused):
                 report.notes.append(f"{line.name} has no usable positions.")
     if next(mosaic.store.every(), None) is None:
         raise _refusal(report, placement)

@@ -29,6 +29,8 @@ class Placement:
     rejected: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     """What was repaired or refused, by the name of its line."""
+    refused: set[int] = field(default_factory=set)
+    """The lines, by index, whose positions were left out as a whole. Each has a note."""
 
 
 def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
@@ -39,6 +41,7 @@ def place(lines: Sequence[Line], settings: SurveySettings) -> Placement:
         route, step = placement.routes[index], _wheel_step(line, settings.mosaic)
         if reason := nonsense(line, route, step):
             placement.routes[index] = NO_ROUTE
+            placement.refused.add(index)
             placement.notes.append(f"{line.name} is left out: {reason}.")
         elif step and len(route.scan) > 1 and abs(wheel_ratio(route, step) - 1) > 0.1:
             disagreeing.append(line.name)
@@ -66,13 +69,15 @@ def _from_best_source(lines: Sequence[Line], settings: SurveySettings) -> Placem
         return _by_gnss(lines, settings.mosaic)
     if crs:
         parse_crs(crs)
-    notes = []
+    notes, refused = [], set()
     if tables:
         routes, source = [], "local coordinates"
-        for line in lines:
+        for index, line in enumerate(lines):
             route, said = _table_route(line, settings.mosaic)
             routes.append(route)
             notes += said
+            if route is NO_ROUTE and line.coordinates is not None:
+                refused.add(index)
     elif crs:
         raise RadarError(f"the lines have no positions, so they cannot be put in {crs}")
     else:
@@ -88,7 +93,7 @@ def _from_best_source(lines: Sequence[Line], settings: SurveySettings) -> Placem
         source += ", every second line reversed"
         if settings.zigzag == "auto":
             source += " as their GNSS shows"
-    return Placement(routes, source, crs, notes=notes)
+    return Placement(routes, source, crs, notes=notes, refused=refused)
 
 
 def _table_route(line: Line, settings: MosaicSettings) -> tuple[Route, list[str]]:
