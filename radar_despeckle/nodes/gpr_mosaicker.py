@@ -1,5 +1,7 @@
 """GPR scans and GNSS fixes to a mosaic on disk, and its slice and cracks around the vehicle."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -29,6 +31,7 @@ MAX_BACKLOG_BYTES = 400 * 2**20
 _LIVE_PARAMETERS = {"view_depth", "view_size", "save_period", "stale_after"}
 _NO_GEOMETRY = f"set channels and sample_interval, as nothing came on {topics.GPR_GEOMETRY}"
 _DDS_DEPTH = 2000  # three seconds of single scans at 60 km/h
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
@@ -158,7 +161,7 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
         finally:
             self._note_progress()
         if live.mosaic.begun:
-            self._views.publish(live, self.settings.view_depth, self.settings.view_size)
+            self._views.publish(live.site, self.settings.view_depth, self.settings.view_size)
 
     def _note_progress(self) -> None:
         live, before = self._live, self._progress
@@ -170,10 +173,12 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
             "output": folder,
             "scans_placed": report.scans_placed,
             "scans_unplaced": report.scans_unplaced,
+            "scans_lost": report.scans_lost,
             "scans_waiting": live.waiting,
             "gaps": report.gaps,
             "fixes_rejected": report.rejected_fixes.total(),
             "backlog_mb": round((self._bytes_queued - self._bytes_done) / 2**20),
+            "unsaved_mb": round(sum(swath.values.nbytes for swath in live.site.unsaved) / 2**20),
         }
         if live.mosaic.begun:
             layout = live.mosaic.layout
@@ -183,6 +188,10 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
                 self.get_logger().info(" ".join(live.mosaic.describe()))
         if report.scans_unplaced > before.get("scans_unplaced", 0):
             self.health.warn("scans with no trustworthy position are being left out")
+        if live.site.store_failed:
+            self.health.error("the mosaic is not being saved: it is kept in memory for now")
+        if report.scans_lost > before.get("scans_lost", 0):
+            self.health.error("no more can be kept in memory: new scans are being lost")
         if report.gaps > before.get("gaps", 0):
             self.health.warn("scans went missing before they reached this node")
         if live.lag > 15:
@@ -208,6 +217,9 @@ class GprMosaickerNode(SettingsNode[MosaickerNodeSettings]):
 
 
 def main() -> None:
+    if sys.platform == "linux":
+        # glibc gives each thread a heap that keeps what was freed in it: 130 MB more in all.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     run(GprMosaickerNode)
 
 

@@ -14,30 +14,21 @@ import numpy as np
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.maps.layout import Layout
-from radar_despeckle.gpr.cracks.finder import Crack
 from radar_despeckle.gpr.imaging.assumptions import describe_imaging
-from radar_despeckle.gpr.imaging.imager import Focus
-from radar_despeckle.gpr.imaging.permittivity import STRETCH, choose_ground
+from radar_despeckle.gpr.imaging.permittivity import STRETCH
 from radar_despeckle.gpr.lane import MAX_WAITING_BYTES, Lane
-from radar_despeckle.gpr.mapping.grey_levels import to_grey
 from radar_despeckle.gpr.mapping.report import Report
 from radar_despeckle.gpr.positioning.gnss import AccuracyGate, Projection
 from radar_despeckle.gpr.positioning.jumps import JumpFilter, MapFix
 from radar_despeckle.gpr.positioning.scan_timer import ScanTimer
 from radar_despeckle.gpr.settings import LiveSettings
-from radar_despeckle.gpr.swath import Bounds, Swath, Window
-from radar_despeckle.pipelines._live.setup import (
-    check_continuation,
-    check_settings,
-    described_system,
-)
+from radar_despeckle.pipelines._live.open_site import MAX_UNSAVED_BYTES, OpenSite
+from radar_despeckle.pipelines._live.setup import check_settings, described_system
 from radar_despeckle.pipelines._live.sites import Place, far_apart, site_folder
 from radar_despeckle.pipelines.mosaic import Mosaic
 
-NEARBY = 100.0  # metres; joining a whole survey's cracks at every save would take ever longer
 _REWIND = 0.5  # seconds that stamps must go back to count as a new recording
 _FIXES_FOR_SITE = 3  # so that one wild fix chooses neither the site nor the UTM zone
-_VIEW_CELLS = 1200
 _TILES_A_STEP = 6  # scans wait for no more than these
 
 
@@ -58,7 +49,7 @@ class LiveMosaic:
         check_settings(settings)
         self._output, self._settings = folder, settings
         self._imaging, self._track = settings.mosaic.imaging, settings.mosaic.track
-        self._open(folder)
+        self.site = OpenSite(folder, settings)
         self._gate = AccuracyGate(self._track.max_position_error)
         self._projection: Projection | None = None
         self._start = 0j
@@ -72,8 +63,12 @@ class LiveMosaic:
         self._samples = 0
         self._last = {"fix": -math.inf, "scan": -math.inf}
         self._timer = ScanTimer()
-        self._unsaved: list[Swath] = []
         self._changed = False
+        self._blocked = False  # the next lane's mosaic could not be written, so `save` tries again
+
+    @property
+    def mosaic(self) -> Mosaic:
+        return self.site.mosaic
 
     def close(self) -> None:
         self.mosaic.close()
@@ -81,13 +76,13 @@ class LiveMosaic:
     def add_fix(self, time: float, latitude: float, longitude: float, accuracy: float) -> None:
         """`accuracy` is in metres, or NaN. No fix is given as NaN degrees."""
         if not (abs(latitude) <= 90 and abs(longitude) <= 360) or latitude == longitude == 0:
-            self._report.rejected_fixes["no fix"] += 1
+            self.site.report.rejected_fixes["no fix"] += 1
             return
         self._gate.observe(np.array([accuracy]))
         if not self._gate.passes(np.array(accuracy)):
-            self._report.rejected_fixes["inaccurate"] += 1
+            self.site.report.rejected_fixes["inaccurate"] += 1
         elif time == self._last["fix"] or not self._in_order("fix", time):
-            self._report.rejected_fixes["out of order"] += 1
+            self.site.report.rejected_fixes["out of order"] += 1
         else:
             place = latitude, (longitude + 180) % 360 - 180
             self._take_fix(_StampedFix(time - self._track.gnss_latency, place, accuracy))
@@ -106,14 +101,15 @@ class LiveMosaic:
             self._samples = rows.shape[1]
         traces = self._system.select(rows.reshape(-1, channels, self._samples))
         if not self._in_order("scan", time):
-            self._report.scans_unplaced += len(traces)
+            self.site.report.scans_unplaced += len(traces)
             return
         self._scans.append((time, traces))
         self._held += len(traces)
-        while self._held * traces[:1].nbytes > MAX_WAITING_BYTES:
+        most = MAX_UNSAVED_BYTES if self._blocked else MAX_WAITING_BYTES
+        while self._held * traces[:1].nbytes > most:
             self._drop_oldest_scans()
         self._changed = True
-        self._advance(start=self._held >= STRETCH)
+        self._advance(start=self._held >= STRETCH and not self._blocked)
 
     def save(self, everything: bool = False) -> bool:
         """Store what can be placed so far, and say whether any of it is new.
@@ -123,9 +119,9 @@ class LiveMosaic:
         if not self._changed:
             return False
         judging = not self._imaging.permittivity and self._imaging.scan_spacing
-        self._advance(start=everything or not judging)
+        self._advance(start=everything or self._blocked or not judging)
         ending = self._ending = self._lane.fork() if self._lane else None
-        news = self._store(ending.finish() if ending else [])
+        news = self.site.store(ending.finish() if ending else [], self._plan)
         self._changed = bool(self._scans)
         return news
 
@@ -142,7 +138,7 @@ class LiveMosaic:
     def write(self) -> list[str]:
         """Save, write every file, and return the report's sentences."""
         self.save(everything=True)
-        return self._write_files(self.report(self._ending))
+        return self.site.write_files(self.report(self._ending))
 
     def end_lane(self) -> None:
         """Place the scans that wait, or count them as unplaced. More may follow."""
@@ -167,30 +163,13 @@ class LiveMosaic:
     def report(self, lane: Lane | None = None) -> Report:
         """What became of the scans, apart from those that wait."""
         lane = lane or self._lane
-        report = deepcopy(self._report)
+        report = deepcopy(self.site.report)
         report.accuracy = self._gate.usual
-        report.imaging = describe_imaging(self._focus) if self._focus else []
+        report.imaging = describe_imaging(self.site.focus) if self.site.focus else []
         if lane and lane.jumps:
             report.count(lane.tally)
             report.rejected_fixes["jumps"] += lane.jumps.jumps
         return report
-
-    def view(self, depth: float, size: float) -> tuple[Window, np.ndarray]:
-        """The slice at `depth` around `position`, north up, in 8 bits with 0 for no data."""
-        layout = self.mosaic.layout
-        cell = max(layout.cell, size / _VIEW_CELLS)
-        side = max(round(size / cell), 1)
-        centre = self.position or complex(*layout.origin)
-        # On a fixed lattice, so that the picture does not shimmer as it follows the vehicle.
-        window = Window.centred(complex(np.round(centre / cell) * cell), cell, side, side)
-        index = min(int(depth / layout.ground.thickness + 1e-9), layout.ground.slices - 1)
-        image = self.mosaic.render(window, range(index, index + 1))
-        return window, to_grey(image, self.mosaic.white_levels()[index : index + 1])[0]
-
-    def cracks_nearby(self) -> list[Crack]:
-        """Those in the tiles written so far, within `NEARBY` of `position`."""
-        centre = self.position or complex(*self.mosaic.layout.origin)
-        return self.mosaic.cracks(Bounds.around(centre + NEARBY * np.array([1 + 1j, -1 - 1j])))
 
     def _in_order(self, stream: str, time: float) -> bool:
         if time < self._last[stream] - _REWIND:  # as when a bag loops
@@ -199,19 +178,6 @@ class LiveMosaic:
             return False
         self._last[stream] = time
         return True
-
-    def _open(self, folder: Path) -> None:
-        mosaic = Mosaic(folder, create=True)
-        try:
-            check_continuation(mosaic, self._settings)
-        except RadarError:
-            mosaic.close()
-            raise
-        self.mosaic = mosaic
-        self._report = Report("GNSS", by_gnss=True, earlier_runs=mosaic.earlier_reports())
-        self._focus: Focus | None = None
-        self.position: complex | None = None
-        """Of the latest scan saved."""
 
     def _take_fix(self, fix: _StampedFix) -> None:
         """The lane ends when the fixes stay far from its last scans."""
@@ -222,18 +188,21 @@ class LiveMosaic:
                 self._fixes.extend(elsewhere)
             return
         if self._elsewhere:
-            self._report.rejected_fixes["jumps"] += len(self._elsewhere)
+            self.site.report.rejected_fixes["jumps"] += len(self._elsewhere)
             self._elsewhere = []
         just_held = self._scans and self._fixes and self._scans[-1][0] >= self._fixes[-1].time
         if just_held or self._lane and self._lane.waiting:
             self._scanned_at = fix.place
         self._fixes.append(fix)
-        self._advance(start=self._held >= STRETCH)
+        self._advance(start=self._held >= STRETCH and not self._blocked)
 
     def _drop_oldest_scans(self) -> None:
         count = len(self._scans.popleft()[1])
         self._held -= count
-        self._report.scans_unplaced += count
+        if self._blocked:
+            self.site.report.scans_lost += count
+        else:
+            self.site.report.scans_unplaced += count
 
     def _start_lane(self) -> None:
         """Choose the mosaic by the fixes around the first scan, and calibrate."""
@@ -244,32 +213,40 @@ class LiveMosaic:
         on_site = (f for f in self._fixes if f.time >= began or not far_apart(f.place, place))
         self._fixes = deque(on_site, self._fixes.maxlen)
         self._scanned_at = self._scanned_at or place
-        self._store([])
+        self._blocked = True
+        self.site.store([], self._plan)
         self._move_to(site_folder(self._output, self.mosaic, settings, place))
-        begun = self.mosaic.begun
-        self._projection = Projection(self.mosaic.layout.crs if begun else self._track.crs, *place)
+        self._blocked = False
+        crs = self.mosaic.layout.crs if self.mosaic.begun else self._track.crs
+        self._projection = Projection(crs, *place)
         self._start = complex(self._projection(*place))
-        self._focus = self._focus if begun and self._focus else self._calibrate()
+        first = np.concatenate([traces for _, traces in islice(self._scans, STRETCH)])[:STRETCH]
+        try:
+            focus = self.site.calibrate(self._system, first)
+        except RadarError:
+            while self._scans:
+                self._drop_oldest_scans()
+            raise
         jumps = JumpFilter(self._track.max_jump, self._track.max_missed_fixes)
-        self._lane = Lane(self._focus, settings.mosaic, jumps)
+        self._lane = Lane(focus, settings.mosaic, jumps)
 
     def _move_to(self, folder: Path) -> None:
-        left, report = self.mosaic, self._report
-        if folder == left.folder:
+        left, report = self.site, self.site.report
+        if folder == left.mosaic.folder:
             return
-        if report.scans_placed or left.store.stale_tiles():
-            self._write_files(self.report())
-        self._open(folder)
-        left.close()
+        if report.scans_placed or left.mosaic.store.stale_tiles():
+            left.write_files(self.report())
+        self.site = OpenSite(folder, self._settings)
+        left.mosaic.close()
         if not report.scans_placed:  # what was left out so far belongs to this site
-            self._report = replace(report, earlier_runs=self._report.earlier_runs)
+            self.site.report = replace(report, earlier_runs=self.site.report.earlier_runs)
 
     def _finish_lane(self) -> None:
         self._advance(start=True)
         if self._lane:
-            self._unsaved += self._lane.finish()
-            self._report = self.report()
-            self._report.scans_unplaced += self._timer.held
+            self.site.unsaved += self._lane.finish()
+            self.site.report = self.report()
+            self.site.report.scans_unplaced += self._timer.held
             self._lane, self._changed = None, True
         self._fixes.clear()
         self._timer, self._scanned_at, self._elsewhere = ScanTimer(), None, []
@@ -294,37 +271,9 @@ class LiveMosaic:
                     MapFix(time, position, accuracy=accuracy if accuracy > 0 else math.inf)
                 )
                 self._changed |= lane.waiting > 0
-        self._unsaved += lane.advance()
+        self.site.unsaved += lane.advance()
 
-    def _calibrate(self) -> Focus:
-        first = np.concatenate([traces for _, traces in islice(self._scans, STRETCH)])[:STRETCH]
-        imaging, system, slices = self._imaging, self._system, self._settings.mosaic.slices
-        try:
-            if self.mosaic.begun:
-                layout = self.mosaic.layout
-                return Focus(system, layout.ground, imaging.changed(**layout.predated()), first)
-            ground = choose_ground(system, imaging, first, [first], slices=slices)
-            return Focus(system, ground, imaging, first)
-        except RadarError:
-            while self._scans:
-                self._drop_oldest_scans()
-            raise
-
-    def _store(self, provisional: list[Swath]) -> bool:
-        """If this fails, as on a full disk, the swaths are kept for the next attempt."""
-        if not (self._unsaved or provisional):
-            return False
-        if not self.mosaic.begun and self._projection and self._focus:
-            settings = self._settings.values()
-            self.mosaic.begin(Layout.plan(self._projection.crs, self._focus, self._start, settings))
-        self.mosaic.add(self._unsaved, provisional)
-        self.position = complex((provisional or self._unsaved)[-1].position[-1])
-        self._unsaved = []
-        return True
-
-    def _write_files(self, report: Report) -> list[str]:
-        if not self.mosaic.begun:
-            return ["Nothing has been mapped yet.", *report.sentences()]
-        for _ in self.mosaic.write_tiles():
-            pass
-        return self.mosaic.write_overview(report)
+    def _plan(self) -> Layout:
+        assert self._projection and self.site.focus  # there are swaths, so a lane has begun
+        settings = self._settings.values()
+        return Layout.plan(self._projection.crs, self.site.focus, self._start, settings)

@@ -200,6 +200,8 @@ def test_a_full_disk_is_a_failure_unless_room_is_made(probe, tmp_path, room_is_m
     play(probe, stream)
     sent = sum(not isinstance(what, tuple) for _, what in stream)
     probe.until(lambda: probe.status(NODE)["messages"] == str(sent) and "is full" in node.output)
+    probe.until(lambda: "is not being saved" in node.output)
+    probe.until(lambda: probe.status(NODE)["scans_lost"] == "0")
     if room_is_made:
         resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, unlimited)
         assert node.stop() == 0

@@ -72,7 +72,7 @@ def test_a_save_holds_every_scan_up_to_the_last_fix(start):
     live = start()
     feed(live, [event for event in events(CRUISE, 10) if event[0] < 1.8e9 + 1.81])
     assert live.save() and not live.save()
-    assert abs(live.position - ROAD.place(12.0)) < 0.3
+    assert abs(live.site.position - ROAD.place(12.0)) < 0.3
 
 
 def test_a_lost_message_leaves_a_gap_that_is_counted(start):

@@ -14,7 +14,7 @@ else:
 
 # Before version 4 they were plain float32. As one of those this is negative, which no envelope is.
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_OPTIONS = {
+_OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 1,
     zstd.CompressionParameter.checksum_flag: 1,
 }

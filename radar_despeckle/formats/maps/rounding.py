@@ -24,13 +24,13 @@ def _round_rows(rows: np.ndarray) -> None:
     choice leaves fewer steps in use, which saves half a bit a value.
     """
     ends = np.empty((2, rows.shape[1]), np.float32)
-    end_bits, bits = ends.view(np.uint32), rows.view(np.uint32)
+    end_bits, bits = ends.view(np.int32), rows.view(np.int32)
     for y in range(len(rows)):
         for x in range(rows.shape[1]):
             ends[0, x], ends[1, x] = rows[y, x] * _BELOW, rows[y, x] * _ABOVE
         code = 0
         for x in range(rows.shape[1]):
-            low, high = (np.int64(end_bits[0, x]) + 0xFFFF) >> 16, np.int64(end_bits[1, x]) >> 16
+            low, high = (end_bits[0, x] + 0xFFFF) >> 16, end_bits[1, x] >> 16
             if np.isfinite(ends[1, x]) and low <= high:  # a subnormal value may have no code
                 rising = min(low + ((low ^ code) & 1), high)
                 falling = max(high - ((high ^ code) & 1), low)

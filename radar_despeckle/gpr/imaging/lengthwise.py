@@ -85,9 +85,10 @@ class Lengthwise:
         before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
         share = (place - before).astype(np.float32)
         inside = ((numbers >= 0) & (numbers < end)).astype(np.float32)
-        for own, knots_kept, rows in zip(analytic, kept, kept.any(axis=2), strict=True):
+        for own, at_knots in zip(analytic, kept, strict=True):
+            rows = at_knots.any(axis=1)
             for knot, weight in ((before, 1 - share), (after, share)):
-                own[rows] += knots_kept[rows][:, knot - used[0]] * (weight * inside)
+                own[rows] += at_knots[rows][:, knot - used[0]] * (weight * inside)
 
     def _passing(self, background: np.ndarray) -> np.ndarray:
         """The echoes that are several times weaker somewhere within reach."""

@@ -30,6 +30,8 @@ class Report:
     rejected_fixes: Counter[str] = field(default_factory=Counter)
     scans_placed: int = 0
     scans_unplaced: int = 0
+    scans_lost: int = 0
+    """For want of memory, while a live mosaic could not be saved. They may also be `placed`."""
     gaps: int = 0
     distance: float = 0.0
     wheel_distance: float = 0.0
@@ -63,6 +65,8 @@ class Report:
                 f"Scans left out, with no trustworthy position: {self.scans_unplaced:,} "
                 f"({self.scans_unplaced / total:.1%})."
             )
+        if self.scans_lost:
+            said.append(f"Scans lost while the mosaic could not be saved: {self.scans_lost:,}.")
         if causes := [f"{n:,} {cause}" for cause, n in self.rejected_fixes.most_common() if n]:
             said.append(f"Fixes left out: {', '.join(causes)}.")
         if self.gaps:

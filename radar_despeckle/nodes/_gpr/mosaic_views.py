@@ -15,7 +15,7 @@ from radar_despeckle.nodes._base.qos import reliable_publisher
 from radar_despeckle.nodes._gpr.crack_markers import crack_markers
 
 if TYPE_CHECKING:
-    from radar_despeckle.pipelines.live_mosaic import LiveMosaic
+    from radar_despeckle.pipelines._live.open_site import OpenSite
 
 # 0 is no data, which a map shows as unknown.
 _OCCUPANCY = np.concatenate([[-1], np.linspace(0, 100, 255).round()]).astype(np.int8)
@@ -30,13 +30,13 @@ class MosaicViews:
         self._map = reliable_publisher(node, OccupancyGrid, topics.GPR_MAP, depth=2)
         self._markers = reliable_publisher(node, MarkerArray, topics.GPR_CRACKS, depth=2)
 
-    def publish(self, live: "LiveMosaic", depth: float, size: float) -> None:
+    def publish(self, site: "OpenSite", depth: float, size: float) -> None:
         """Whatever has changed and is wanted."""
-        origin = complex(*live.mosaic.layout.origin)
+        origin = complex(*site.mosaic.layout.origin)
         as_image, as_map = self._image.get_subscription_count(), self._map.get_subscription_count()
         if self.slice_changed and (as_image or as_map):
             self.slice_changed = False
-            window, grey = live.view(depth, size)
+            window, grey = site.view(depth, size)
             if as_image:
                 self._image.publish(image_message(grey, self.header))
             if as_map:
@@ -47,7 +47,7 @@ class MosaicViews:
         self._crack_listeners = listeners
         if listeners > before or listeners and self.cracks_changed:
             self.cracks_changed = False
-            self._markers.publish(crack_markers(live.cracks_nearby(), origin, self.header))
+            self._markers.publish(crack_markers(site.cracks_nearby(), origin, self.header))
 
     def _occupancy(self, grey: np.ndarray, cell: float, south_west: complex) -> OccupancyGrid:
         grid = OccupancyGrid(header=self.header)
