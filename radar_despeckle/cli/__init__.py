@@ -1,7 +1,6 @@
 """The `radar-despeckle` command, one subcommand to a module."""
 
 import logging
-from contextlib import suppress
 
 import click
 
@@ -15,7 +14,6 @@ from radar_despeckle.cli._group import PackageGroup
 @click.version_option(package_name="radar_despeckle")
 def main() -> None:
     """Make radar images fit for perception."""
-    with suppress(ImportError):  # of numpy, which `check` has to report
-        radar_despeckle.tune_allocators()
+    radar_despeckle.tune_allocators()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radar_despeckle").setLevel(logging.INFO)
