@@ -184,10 +184,14 @@ def _fill(values: np.ndarray, known: np.ndarray, missing: np.ndarray, logarithmi
     weight = cv2.blur(known.astype(np.float32), _FILL_WINDOW)
     level = np.full_like(values, np.median(values[known]))
     np.divide(cv2.blur(values * known, _FILL_WINDOW), weight, level, where=weight > 1e-3)
-    spread = np.ones_like(level) if logarithmic else np.maximum(level, 1e-6)
-    noise = ((values - level) / spread)[known]
-    noise = noise.clip(*np.percentile(noise, (1, 99)))  # without the targets
-    values[missing] = level[missing] + spread[missing] * np.resize(noise, missing.sum())
+    del weight  # the largest scans take 128 MiB an array
+    noise = values[known] - level[known]
+    if not logarithmic:
+        noise /= np.maximum(level[known], 1e-6)
+    level = level[missing]
+    without_targets = np.percentile(noise, (1, 99))
+    noise = np.resize(noise[: len(level)], len(level)).clip(*without_targets.astype(np.float32))
+    values[missing] = level + (noise if logarithmic else np.maximum(level, 1e-6) * noise)
 
 
 def _grouped(cells: np.ndarray, factor: int) -> np.ndarray:
