@@ -11,8 +11,8 @@ import torch
 from radar_despeckle.errors import RadarError
 from radar_despeckle.networks.devices import choose_device, first_line
 from radar_despeckle.networks.model_files import load_model
-from radar_despeckle.networks.runtime import CpuRuntime, make_runtime
-from radar_despeckle.networks.trial import Candidates, Trial, gpu_candidates, trial_scans
+from radar_despeckle.networks.runtime import CpuRuntime
+from radar_despeckle.networks.trial import Trial, candidates_on, trial_scans
 
 SHAPE = 576, 432  # a RADIATE scan, with its overlap
 _METHODS = {"spnet-navtech": "forward", "dggnet-navtech": "edges"}
@@ -35,17 +35,12 @@ def device_outcomes() -> Iterator[Outcome]:
 
 
 def outcomes_on(device: torch.device) -> Iterator[Outcome]:
-    scans, cpu = trial_scans(SHAPE), torch.device("cpu")
+    scans = trial_scans(SHAPE)
     for model, method in _METHODS.items():
         plain, network = load_model(model), load_model(model)
         reference, forward = CpuRuntime(getattr(plain, method)), getattr(network, method)
         trial = Trial(reference, scans)
-        candidates: Candidates = (
-            {"eager fp32": partial(make_runtime, network, forward, cpu, reduced=False)}
-            if device == cpu
-            else gpu_candidates(network, forward, device, reduced=True)
-        )
-        for name, make in candidates.items():
+        for name, make in candidates_on(network, forward, device, reduced=True).items():
             subject = f"{device} {model} {name}"
             try:
                 counts = trial.check(run := make())

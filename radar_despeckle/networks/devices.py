@@ -48,6 +48,13 @@ def fault_of(device: torch.device) -> str:
     return ""
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether bfloat16 is native. Emulated, it is many times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
 def describe(device: torch.device) -> str:
     """With the GPU's name and architecture, if the driver can tell them."""
     try:

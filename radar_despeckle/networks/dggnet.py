@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, pad
 
 from radar_despeckle.networks.layers import (
+    Forward,
     Network,
     UnfoldingTail,
     Upsample,
@@ -17,8 +18,10 @@ from radar_despeckle.networks.layers import (
     conv,
     folding_head,
     log_brightness,
+    relu_,
 )
 from radar_despeckle.networks.peaks import CELL, with_peaks_kept
+from radar_despeckle.networks.pooling import pooled
 
 
 def sobel_magnitude(images: Tensor) -> Tensor:
@@ -37,7 +40,7 @@ class Residual(nn.Module):
         self.conv2 = conv(width, width)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.conv2(self.conv1(features).relu_()).add_(features)
+        return self.conv2(relu_(self.conv1(features))).add_(features)
 
 
 def _residuals(width: int, count: int) -> nn.Sequential:
@@ -54,7 +57,7 @@ class DilatedContext(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         context = torch.cat([branch(features) for branch in self.branches], 1)
-        return self.fuse(context.relu_()).add_(features)
+        return self.fuse(relu_(context)).add_(features)
 
 
 class SelfAttention(nn.Module):
@@ -74,7 +77,7 @@ class SelfAttention(nn.Module):
         weight, bias = self.qkv.weight.flatten(1), self.get_parameter("qkv.bias")
         # In fp32, because this sums over every pixel.
         queries_and_keys = linear(pixels, weight[:-width], bias[:-width]).float()
-        products = queries_and_keys.mT @ queries_and_keys
+        products = pooled(queries_and_keys.mT @ queries_and_keys)
         norms = products.diagonal(dim1=1, dim2=2).clamp_min(1e-24).sqrt()
         similarity = (products / norms[:, None] / norms[..., None])[:, :width, width:]
         by_head = similarity.unflatten(2, (self.HEADS, -1)).unflatten(1, (self.HEADS, -1))
@@ -140,6 +143,7 @@ class DGGNet(Network):
             "keep_peaks": keep_peaks,
         }
         self.stride = math.lcm(fold * 2 ** (len(widths) - 1), CELL if keep_peaks else 1)
+        self.features_a_pixel = max(w / (fold * 2**level) ** 2 for level, w in enumerate(widths))
         self._add = with_peaks_kept if keep_peaks else torch.add
         self._logarithm = logarithm
         self.head = folding_head(1 + logarithm, widths[0], fold)
@@ -151,6 +155,13 @@ class DGGNet(Network):
         guided, attends = "gradient" not in without, "attention" not in without
         self.gradient = Decoder(fold, widths, blocks, 1, attends) if guided else None
         self.image = Decoder(fold, widths, blocks, 1 + guided, attends)
+
+    def reach(self, forward: Forward) -> int:
+        # In positions of the deepest level. The blocks of all levels, down and up, add 6 each.
+        fold, widths, blocks = (self.architecture[k] for k in ("fold", "widths", "blocks"))
+        contexts = 1 if self.gradient and forward == self.edges else 2
+        positions = contexts * max(DilatedContext.DILATIONS) + 6 * blocks + 3
+        return fold * 2 ** (len(widths) - 1) * positions
 
     def forward(self, images: Tensor) -> Tensor:
         return self.image_and_edges(images)[0]

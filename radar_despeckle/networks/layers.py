@@ -4,11 +4,15 @@ Where two linear steps follow each other, their weights are multiplied and the f
 over once. The stored weights are those of the separate steps.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, conv_transpose2d, pad
+
+Forward = Callable[[Tensor], Tensor]
 
 
 class Network(nn.Module):
@@ -19,7 +23,12 @@ class Network(nn.Module):
     """
 
     stride: int
+    features_a_pixel: float  # in the widest feature map
     architecture: dict[str, Any]
+
+    def reach(self, forward: Forward) -> int:
+        """How far a pixel can affect others in the method `forward`, but for what is pooled."""
+        raise NotImplementedError
 
 
 def conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1, stride: int = 1) -> nn.Conv2d:
@@ -42,13 +51,17 @@ class UnfoldingTail(nn.Sequential):
         super().__init__(conv(inputs, fold * fold))
         self.fold = fold
 
-    def forward(self, features: Tensor) -> Tensor:
-        block, side = (self.fold, self.fold), 2 * self.fold
+    def composed(self) -> tuple[Tensor, Tensor]:
+        block = self.fold, self.fold
         weight = self.get_parameter("0.weight").unflatten(0, block)
         weight = torch.cat([pad(weight, (0, 1)), pad(weight, (1, 0))], 1)
         weight = torch.cat([pad(weight, (0, 0, 0, 1)), pad(weight, (0, 0, 1, 0))])
         bias = self.get_parameter("0.bias").view(block).repeat(2, 2)
-        blocks = conv2d(features, weight.flatten(0, 1), bias.flatten(), stride=2, padding=1)
+        return weight.flatten(0, 1).contiguous(memory_format=torch.channels_last), bias.flatten()
+
+    def forward(self, features: Tensor) -> Tensor:
+        side = 2 * self.fold
+        blocks = conv2d(features, *self.composed(), stride=2, padding=1)
         blocks = blocks.permute(0, 2, 3, 1).unflatten(3, (side, side)).transpose(2, 3)
         return blocks.flatten(3, 4).flatten(1, 2)[:, None]
 
@@ -59,19 +72,31 @@ class Upsample(nn.Sequential):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(conv(inputs, 4 * outputs, 1))
 
-    def joined(self, join: nn.Conv2d, deep: Tensor, *sides: Tensor) -> Tensor:
-        """`join` over the channels of the upsampled `deep`, followed by those of `sides`."""
+    def composed(self, join: nn.Conv2d, sides: int) -> list[Tensor]:
+        """The kernel for the deep features, then one for each side."""
         weight, bias = self.get_parameter("0.weight"), self.get_parameter("0.bias")
-        of_deep, *of_sides = join.weight.chunk(1 + len(sides), 1)
-        reach = join.kernel_size[0] // 2
+        of_deep, *of_sides = join.weight.chunk(1 + sides, 1)
         # The bias rides on a channel of ones, so that it too ends at the image's border.
         stamps = torch.cat([weight.flatten(1).T, bias[None]]).unflatten(1, (-1, 2, 2))
-        kernel = conv2d(stamps, of_deep, padding=2 * reach)
+        kernels = conv2d(stamps, of_deep, padding=join.kernel_size[0] - 1), *of_sides
+        return [kernel.contiguous(memory_format=torch.channels_last) for kernel in kernels]
+
+    def joined(self, join: nn.Conv2d, deep: Tensor, *sides: Tensor) -> Tensor:
+        """`join` over the channels of the upsampled `deep`, followed by those of `sides`."""
+        kernel, *of_sides = self.composed(join, len(sides))
+        reach = join.kernel_size[0] // 2
         deep = pad(deep.permute(0, 2, 3, 1), (0, 1), value=1).permute(0, 3, 1, 2)
         joined = conv_transpose2d(deep, kernel, join.bias, stride=2, padding=reach)
         for side, of_side in zip(sides, of_sides, strict=True):
             joined.add_(conv2d(side, of_side, padding=reach))
         return joined
+
+
+def freeze(network: Network) -> None:
+    """Multiply the weights only once. They must not change or move after this."""
+    for layer in network.modules():
+        if isinstance(layer, UnfoldingTail | Upsample):
+            vars(layer)["composed"] = functools.cache(layer.composed)
 
 
 def log_brightness(images: Tensor) -> Tensor:
@@ -81,4 +106,28 @@ def log_brightness(images: Tensor) -> Tensor:
 
 def as_input_of(layer: nn.Conv2d, *planes: Tensor) -> Tensor:
     """(N, 1, H, W) planes as one channels-last batch, in the precision of `layer`."""
-    return torch.cat(planes, 1).to(layer.weight.dtype, memory_format=torch.channels_last)
+    pixels = torch.stack([plane[:, 0].to(layer.weight.dtype) for plane in planes], 3)
+    return pixels.permute(0, 3, 1, 2)
+
+
+def relu_(features: Tensor) -> Tensor:
+    """In place. A negative bfloat16 is also a negative int16, which is five times as quick."""
+    if features.dtype == torch.bfloat16 and not features.requires_grad:
+        features.view(torch.int16).clamp_min_(0)
+        return features
+    return features.relu_()
+
+
+def channel_means(features: Tensor) -> Tensor:
+    """(N, C). Torch would copy bfloat16 to average it, and a sum could overflow fp16."""
+    pixels = features.permute(0, 2, 3, 1)
+    if features.dtype != torch.bfloat16:
+        return pixels.mean(1).mean(1)
+    return pixels.sum(1).mean(1) / pixels.shape[1]
+
+
+def along_rows(weights: Tensor, features: Tensor) -> Tensor:
+    """(N, C) `weights` for a whole row of `features`: a few channels do not fill a vector."""
+    return (
+        weights[:, None, None].expand(-1, 1, features.shape[3], -1).contiguous().permute(0, 3, 1, 2)
+    )

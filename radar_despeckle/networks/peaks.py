@@ -24,10 +24,10 @@ def with_peaks_kept(images: Tensor, residual: Tensor) -> Tensor:
         for shift in (1, 2, 4, 1):  # windows of 2, 4, 8 and 9
             length = highest.shape[axis] - shift
             highest = highest.narrow(axis, 0, length).maximum(highest.narrow(axis, shift, length))
-    around = avg_pool2d(avg_pool2d(images, CELL), 3, 1, 1, count_include_pad=False) + HEIGHT
-    around = around.repeat_interleave(CELL, 3).repeat_interleave(CELL, 2)
+    around = avg_pool2d(avg_pool2d(images, CELL), 3, 1, 1, count_include_pad=False)
+    top = ((around + HEIGHT) / HEIGHT_RAMP + 1).repeat_interleave(CELL, 3)[..., None, :]
     # The share of the residual that applies: all of it for low cells, and away from peaks.
-    low = (around - soft).div_(HEIGHT_RAMP).add_(1)
+    low = top.sub(soft.unflatten(2, (-1, CELL)), alpha=1 / HEIGHT_RAMP).flatten(2, 3)
     return images.addcmul(
         residual, torch.maximum(low, (highest - soft).div_(SUMMIT_RAMP)).clamp_(0, 1)
     )

@@ -1,5 +1,6 @@
 """The ways to run a function of a batch of one, such as a network, from array to array."""
 
+import copy
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -10,10 +11,10 @@ import torch
 from torch import Tensor
 
 from radar_despeckle.errors import RadarError, one_line
-from radar_despeckle.networks.layers import Network
+from radar_despeckle.networks.layers import Forward, Network, freeze
 from radar_despeckle.networks.tf32 import without_tf32
+from radar_despeckle.networks.tiles import Tiled
 
-Forward = Callable[[Tensor], Tensor]
 Runtime = Callable[[np.ndarray], np.ndarray]
 # Callers share buffers, and nothing may synchronise the device while any graph is being captured.
 _cuda_lock = threading.Lock()
@@ -22,7 +23,7 @@ _POOLED_STREAMS = 32  # that `torch.cuda.Stream()` hands out in turn
 
 
 class CpuRuntime:
-    """Channels-last fp32, straight on the caller's memory."""
+    """Straight on the caller's memory."""
 
     def __init__(self, forward: Forward) -> None:
         self._forward = forward
@@ -118,16 +119,25 @@ def make_runtime(
     fused: bool = False,
     graphs: bool = True,
 ) -> Runtime:
-    """Move `network` to `device`, and return what runs its method `forward` there.
+    """What runs `forward`, a method of `network`, on a copy of it on `device`.
 
-    `fused` makes a few kernels of the many small ones in the attention blocks and the prior.
+    `reduced` is fp16 on a GPU, and bfloat16 on the CPU. `fused` makes a few kernels of the many
+    small ones in the attention blocks and the prior.
     """
-    forward = _compiled(forward) if fused else forward
-    dtype = torch.float16 if reduced and device.type != "cpu" else torch.float32
+    network, forward = copy.deepcopy((network, forward))
+    whole, tiled = _compiled(forward) if fused else forward, Tiled(network, forward)
+
+    def any_size(batch: Tensor) -> Tensor:
+        return whole(batch) if batch.numel() <= tiled.tile_pixels else tiled(batch)
+
+    half = torch.bfloat16 if device.type == "cpu" else torch.float16
+    dtype = half if reduced else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if not fused:  # which folds the weights' arithmetic into its own kernels
+        freeze(network)
     if device.type == "cpu":
-        return CpuRuntime(forward)
-    return (GraphRuntime if graphs else EagerRuntime)(forward, device, strict_fp32=not reduced)
+        return CpuRuntime(any_size)
+    return (GraphRuntime if graphs else EagerRuntime)(any_size, device, strict_fp32=not reduced)
 
 
 def _compiled(forward: Forward) -> Forward:

@@ -6,22 +6,29 @@ Here it gets the image too.
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from radar_despeckle.networks.layers import (
+    Forward,
     Network,
     UnfoldingTail,
     Upsample,
+    along_rows,
     as_input_of,
+    channel_means,
     conv,
     folding_head,
     log_brightness,
+    relu_,
 )
 from radar_despeckle.networks.otsu import foreground, foreground_regions
 from radar_despeckle.networks.peaks import CELL, with_peaks_kept
+from radar_despeckle.networks.pooling import pooled
 
 # What the first layer sees of an image, for each form of the prior.
 PRIORS: dict[str, list[Callable[[Tensor], Tensor]]] = {
@@ -32,9 +39,17 @@ PRIORS: dict[str, list[Callable[[Tensor], Tensor]]] = {
 }
 
 
-def _channel_gate(width: int) -> nn.Sequential:
-    hidden = max(width // 8, 4)
-    return nn.Sequential(conv(width, hidden, 1), nn.ReLU(), conv(hidden, width, 1))
+class ChannelGate(nn.Sequential):
+    """Two 1 x 1 convolutions of (N, C) values, run as the matrix products that they are."""
+
+    def __init__(self, width: int) -> None:
+        hidden = max(width // 8, 4)
+        super().__init__(conv(width, hidden, 1), nn.ReLU(), conv(hidden, width, 1))
+
+    def forward(self, values: Tensor) -> Tensor:
+        squeeze, _, excite = cast(Iterable[nn.Conv2d], self)
+        hidden = linear(values, squeeze.weight.flatten(1), squeeze.bias).relu_()
+        return linear(hidden, excite.weight.flatten(1), excite.bias)
 
 
 class RCAB(nn.Module):
@@ -44,12 +59,12 @@ class RCAB(nn.Module):
         super().__init__()
         self.conv1 = conv(width, width, dilation=dilation)
         self.conv2 = conv(width, width, dilation=dilation)
-        self.gate = _channel_gate(width)
+        self.gate = ChannelGate(width)
 
     def forward(self, features: Tensor) -> Tensor:
-        update = self.conv2(self.conv1(features).relu_()).relu_()
-        attention = self.gate(update.mean((2, 3), keepdim=True)).sigmoid()
-        return features.addcmul(update, attention)
+        update = relu_(self.conv2(relu_(self.conv1(features))))
+        attention = self.gate(pooled(channel_means(update))).sigmoid()
+        return features.addcmul(update, along_rows(attention, features))
 
 
 class ContextBlock(nn.Module):
@@ -71,16 +86,20 @@ class CBAM(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gate = _channel_gate(width)
+        self.gate = ChannelGate(width)
         self.spatial = conv(2, 1, 7)
 
     def forward(self, features: Tensor) -> Tensor:
-        mean = features.mean((2, 3), keepdim=True)
+        mean = pooled(channel_means(features))
         # Rows first, which is thirty times as quick on channels-last.
-        peak = features.permute(0, 2, 3, 1).amax(1).amax(1)[..., None, None]
-        features = features * (self.gate(mean) + self.gate(peak)).sigmoid()
-        summary = features.mean(1, keepdim=True), features.amax(1, keepdim=True)
-        return features * self.spatial(as_input_of(self.spatial, *summary)).sigmoid()
+        peak = pooled(features.permute(0, 2, 3, 1).amax(1).amax(1))
+        features = features * along_rows((self.gate(mean) + self.gate(peak)).sigmoid(), features)
+        planes = features.contiguous()
+        summary = planes.mean(1, keepdim=True), planes.amax(1, keepdim=True)
+        attention = self.spatial(as_input_of(self.spatial, *summary)).sigmoid()
+        return features * attention.expand_as(features).contiguous(
+            memory_format=torch.channels_last
+        )
 
 
 class Cascade(nn.Module):
@@ -129,6 +148,7 @@ class SPNet(Network):
             "keep_peaks": keep_peaks,
         }
         self.stride = math.lcm(2 * fold, CELL if keep_peaks else 1)
+        self.features_a_pixel = max(outer, inner / 2) / fold**2
         self._add = with_peaks_kept if keep_peaks else torch.add
         self._inputs = [*PRIORS[prior], *([log_brightness] if logarithm else [])]
         self.head = folding_head(len(self._inputs), outer, fold)
@@ -140,8 +160,13 @@ class SPNet(Network):
         self.decode = nn.Sequential(*(RCAB(outer) for _ in range(refine)))
         self.tail = UnfoldingTail(outer, fold)
 
+    def reach(self, forward: Forward) -> int:
+        # An RCAB reaches 2 positions, and a cascade 2 + 8 + 3 that are twice as far apart.
+        fold, cascades, refine = (self.architecture[k] for k in ("fold", "cascades", "refine"))
+        return fold * (26 * cascades + 4 * refine + 7) + 2
+
     def forward(self, images: Tensor) -> Tensor:
         views = as_input_of(self.head, *(view(images) for view in self._inputs))
-        skip = self.encode(self.head(views).relu_())
-        merged = self.up.joined(self.merge, self.body(self.down(skip)), skip).relu_()
+        skip = self.encode(relu_(self.head(views)))
+        merged = relu_(self.up.joined(self.merge, self.body(self.down(skip)), skip))
         return self._add(images, self.tail(self.decode(merged)))

@@ -1,6 +1,5 @@
-"""A GPU is used only in a way that has given the CPU's result on test scans."""
+"""A GPU, or 16-bit floats, are used only once they have given the CPU's result on test scans."""
 
-import copy
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,11 +9,12 @@ import numpy as np
 import torch
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.networks.devices import Choice, describe, first_line
-from radar_despeckle.networks.layers import Network
-from radar_despeckle.networks.runtime import Forward, Runtime, make_runtime
+from radar_despeckle.networks.devices import Choice, describe, first_line, has_bfloat16
+from radar_despeckle.networks.layers import Forward, Network
+from radar_despeckle.networks.runtime import CpuRuntime, Runtime, make_runtime
 
 TOLERANCE = 2.0  # counts of 255
+_CPU_TRIAL_SIDE = 64  # enough to show what rounding does
 Candidates = dict[str, Callable[[], Runtime]]  # by name, the fastest first
 log = logging.getLogger(__name__)
 
@@ -65,15 +65,15 @@ def trial_scans(shape: tuple[int, ...]) -> list[np.ndarray]:
     return list(scans.astype(np.float32))
 
 
-def gpu_candidates(
+def candidates_on(
     network: Network, forward: Forward, device: torch.device, reduced: bool, fused: bool = False
 ) -> Candidates:
-    """Each gets a copy of the network, whose weights it may round."""
-
     def make(half: bool, graphs: bool) -> Runtime:
-        own_network, own_forward = copy.deepcopy((network, forward))
-        return make_runtime(own_network, own_forward, device, half, fused, graphs)
+        return make_runtime(network, forward, device, half, fused, graphs)
 
+    if device.type == "cpu":
+        bfloat16 = {"eager bf16": partial(make, True, False)} if has_bfloat16(device) else {}
+        return (bfloat16 if reduced else {}) | {"eager fp32": partial(make, False, False)}
     return {
         f"{'graphs' if graphs else 'eager'} {'fp16' if half else 'fp32'}": partial(
             make, half, graphs
@@ -96,7 +96,7 @@ def trusted_runtime(
     (device, reason), cpu = choice, torch.device("cpu")
     if device != cpu:
         trial = Trial(make_runtime(network, forward, cpu, reduced=False), trial_scans(shape))
-        candidates = gpu_candidates(network, forward, device, reduced, fused)
+        candidates = candidates_on(network, forward, device, reduced, fused)
         passed, faults = trial.first_to_pass(candidates)
         reason = faults and f"on {describe(device)}, {faults}"
         if not (passed or or_cpu):
@@ -105,4 +105,19 @@ def trusted_runtime(
             log.warning("stepping down to %s: %s", passed[0] if passed else "the CPU", reason)
         if passed:
             return Chosen(passed[1], str(device), passed[0], reason)
-    return Chosen(make_runtime(network, forward, cpu, reduced, fused), "cpu", "eager fp32", reason)
+    reduced = reduced and _bfloat16_is_enough(network, forward)
+    name = "eager bf16" if reduced else "eager fp32"
+    return Chosen(make_runtime(network, forward, cpu, reduced, fused), "cpu", name, reason)
+
+
+def _bfloat16_is_enough(network: Network, forward: Forward) -> bool:
+    cpu = torch.device("cpu")
+    make = candidates_on(network, forward, cpu, reduced=True).get("eager bf16")
+    if make is None:
+        return False
+    side = _CPU_TRIAL_SIDE + -_CPU_TRIAL_SIDE % network.stride
+    trial = Trial(CpuRuntime(forward), trial_scans((side, side)))
+    passed, fault = trial.first_to_pass({"eager bf16": make})
+    if fault:
+        log.info("using fp32: %s", fault)
+    return passed is not None

@@ -5,7 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from interrupting import signalled_in_import
+
+from radar_despeckle.networks.devices import has_bfloat16
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,9 @@ def test_a_signal_during_a_commands_imports_is_one_word(tmp_path, module, number
 def test_check_gives_versions_and_each_networks_time_and_agreement(cli):
     text = cli("check")
     assert re.search(rf"^numpy +{re.escape(np.__version__)}$", text, re.MULTILINE)
-    assert len(re.findall(r"^cpu .* ms, within 0\.0\d counts$", text, re.MULTILINE)) == 2
+    assert len(re.findall(r"^cpu .* fp32 .* ms, within 0\.0\d counts$", text, re.MULTILINE)) == 2
+    reduced = re.findall(r"^cpu .* bf16 .* ms, within [01]\.\d\d counts$", text, re.MULTILINE)
+    assert len(reduced) == 2 * has_bfloat16(torch.device("cpu"))
 
 
 def test_check_names_libraries_that_refuse_to_import(tmp_path):

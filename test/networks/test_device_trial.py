@@ -9,7 +9,7 @@ from radar_despeckle import Despeckler, RadarError
 from radar_despeckle.evaluation.devices import outcomes_on
 from radar_despeckle.navtech.geometry.cartesian import draw
 from radar_despeckle.navtech.geometry.device_remap import DeviceRemap, trusted_remap
-from radar_despeckle.networks.devices import Choice, choose_device, fault_of
+from radar_despeckle.networks.devices import Choice, choose_device, fault_of, has_bfloat16
 from radar_despeckle.networks.model_files import bundled_models, load_model
 from radar_despeckle.networks.runtime import CpuRuntime, EagerRuntime, GraphRuntime, make_runtime
 from radar_despeckle.networks.trial import TOLERANCE, Trial, trial_scans, trusted_runtime
@@ -71,7 +71,9 @@ def test_auto_ends_on_the_cpu_with_its_weights_unrounded_and_says_why(caplog):
     network, scan = spnet(gain=2.0**20), trial_scans(SHAPE)[0]
     chosen = trusted_runtime(network, network, Choice(META), SHAPE, True, False, or_cpu=True)
     assert chosen.device == "cpu"
-    assert abs(chosen.run(scan) - CpuRuntime(spnet())(scan)).max() < 1e-5
+    sound = spnet()
+    on_cpu = trusted_runtime(sound, sound, Choice(CPU), SHAPE, True, False, or_cpu=True)
+    assert abs(chosen.run(scan) - on_cpu.run(scan)).max() < 1e-5
     assert "eager fp16, eager fp32: Cannot copy out of meta tensor" in chosen.reason
     assert chosen.reason in caplog.text
 
@@ -159,3 +161,20 @@ def test_a_graph_outlives_more_of_others_than_there_are_streams():
         changing.warm_up(scan[:rows, :64])
     torch.cuda.empty_cache()
     assert abs(lasting(scan).astype(int) - before).max() <= 1
+
+
+@pytest.mark.skipif(not has_bfloat16(CPU), reason="this CPU has no bfloat16")
+def test_the_cpu_takes_bfloat16_only_where_it_is_allowed_and_enough():
+    assert Despeckler(device="cpu").runtime.name == "eager bf16"
+    assert Despeckler(device="cpu", precision="fp32").runtime.name == "eager fp32"
+    network = spnet()
+    with torch.no_grad():  # which leaves the result a small difference of large numbers
+        network.merge.bias += 100
+        network.tail[0].bias -= 100 * network.tail[0].weight.sum((1, 2, 3))
+    chosen = trusted_runtime(network, network, Choice(CPU), SHAPE, True, False, or_cpu=True)
+    assert (chosen.name, chosen.reason) == ("eager fp32", "")
+
+
+def test_a_cpu_that_only_emulates_bfloat16_keeps_fp32(monkeypatch):
+    monkeypatch.setattr("radar_despeckle.networks.trial.has_bfloat16", lambda _: False)
+    assert Despeckler(device="cpu").runtime.name == "eager fp32"

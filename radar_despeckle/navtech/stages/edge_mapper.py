@@ -11,8 +11,7 @@ from radar_despeckle.navtech.settings import EdgeSettings, NetworkSettings, Sens
 from radar_despeckle.navtech.stages.network_stage import NetworkStage
 
 if TYPE_CHECKING:
-    from radar_despeckle.networks.layers import Network
-    from radar_despeckle.networks.runtime import Forward
+    from radar_despeckle.networks.layers import Forward, Network
 
 
 def as_edges(scan: Scan) -> Scan:

@@ -9,8 +9,7 @@ from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.stages.stage import Stage
 
 if TYPE_CHECKING:
-    from radar_despeckle.networks.layers import Network
-    from radar_despeckle.networks.runtime import Forward
+    from radar_despeckle.networks.layers import Forward, Network
 
 
 class NetworkStage(Stage, ABC):

@@ -8,8 +8,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.settings import NetworkSettings
 from radar_despeckle.networks.devices import choose_device
-from radar_despeckle.networks.layers import Network
-from radar_despeckle.networks.runtime import Forward
+from radar_despeckle.networks.layers import Forward, Network
 from radar_despeckle.networks.trial import trusted_runtime
 
 AZIMUTH_OVERLAP = 16  # spokes wrapped round each side, so that azimuth 0 leaves no seam
@@ -63,10 +62,10 @@ class PaddedNetwork:
         padded = cv2.copyMakeBorder(values, 0, 0, left, width - columns - left, border)
         if height > rows:
             padded = cv2.copyMakeBorder(padded, 0, height - rows, 0, 0, cv2.BORDER_REFLECT)
-        output = self.runtime.run(padded)[:rows, left : left + columns]
+        output = self.runtime.run(padded)
         if not np.isfinite(output).all():
             raise RadarError(
                 f"the network overflowed on values up to {abs(values).max():.3g} times full "
                 "scale: set full_scale to the value of white"
             )
-        return output
+        return output[:rows, left : left + columns]

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.atomic import atomic_output
-from radar_despeckle.networks.devices import choose_device
+from radar_despeckle.networks.devices import choose_device, has_bfloat16
 from radar_despeckle.networks.model_files import model_bytes
 from radar_despeckle.networks.tf32 import without_tf32
 from radar_despeckle.training.networks.checkpoints import restore_checkpoint, save_checkpoint
@@ -62,7 +62,7 @@ class Trainer:
         self.recipe, self._settings, self.step = recipe, settings, 0
         self._device = choose_device(settings.device).device
         log.info("training on %s", self._device)
-        self._half = settings.precision == "auto" and _has_bfloat16(self._device)
+        self._half = settings.precision == "auto" and has_bfloat16(self._device)
         self.network = starting_network(recipe.architecture, recipe.seed)
         self.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         kind = Soap if recipe.optimiser == "soap" else torch.optim.AdamW
@@ -122,10 +122,3 @@ class Trainer:
         self._optimiser.step()
         self.step += 1
         return loss.item()
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether bfloat16 is native. Emulated, it is many times slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
