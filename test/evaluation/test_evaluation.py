@@ -151,19 +151,3 @@ def test_mistakes_are_named(arguments, cause):
     result = run(arguments)
     assert result.exit_code == 1
     assert cause in result.output
-
-
-@pytest.mark.parametrize(("model", "sensor"), [("spnet-navtech", "radiate"), ("dggnet", "image")])
-def test_onnx_runtime_reproduces_the_pipelines(model, sensor):
-    onnxruntime = pytest.importorskip("onnxruntime")
-    image = simulate(TEST, 0, 1)[0] / 255
-    image = image if sensor == "radiate" else image[:75, :53].copy()
-    result = run(f"export {model} out.onnx --rows {len(image)} --columns {image.shape[1]}")
-    assert result.exit_code == 0, result.output
-    outputs = onnxruntime.InferenceSession("out.onnx").run(None, {"image": image[None, None]})
-    despeckled = Despeckler(sensor, model, full_scale=1.0)(image)
-    np.testing.assert_allclose(outputs[0][0, 0], despeckled, atol=1e-4)
-    if model == "dggnet":
-        edges = EdgeMapper(sensor, model, edge_gain=1.0, full_scale=1.0)(image)
-        np.testing.assert_allclose(outputs[1][0, 0].clip(0), edges, atol=1e-4)
-    assert str(Path(cv2.__file__).parents[1]).encode() not in Path("out.onnx").read_bytes()

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 # A strong reflector stands this far above its 13 x 13 mean, as a 3 x 3 mean or as a single cell.
-_BROAD_PEAK, _SHARP_PEAK, _SOFTNESS = 18 / 255, 36 / 255, 2 / 255
+BROAD_PEAK, SHARP_PEAK, SOFTNESS = 18 / 255, 36 / 255, 2 / 255
 
 
 def refine(values: np.ndarray, factor: int, bins: int) -> np.ndarray:
@@ -24,9 +24,9 @@ def refine_keeping_peaks(
     if factor == 1:
         return clean
     wrapped = cv2.copyMakeBorder(coarse, 0, 0, 6, 6, cv2.BORDER_WRAP)
-    level = np.maximum(cv2.blur(wrapped, (3, 3)) - _BROAD_PEAK, wrapped - _SHARP_PEAK)
+    level = np.maximum(cv2.blur(wrapped, (3, 3)) - BROAD_PEAK, wrapped - SHARP_PEAK)
     excess = (level - cv2.blur(wrapped, (13, 13)))[:, 6:-6]
-    is_peak = 0.5 + 0.5 * np.tanh(excess / (2 * _SOFTNESS))
+    is_peak = 0.5 + 0.5 * np.tanh(excess / (2 * SOFTNESS))
     bins = len(measured)
     rest = refine(clean * (1 - is_peak), factor, bins)
     return cv2.accumulateProduct(refine(is_peak, factor, bins), measured, rest)
