@@ -2,8 +2,8 @@ import torch
 from layouts import simulated_scan
 from ros_harness import scan_message  # first, since it skips these tests where there is no ROS
 
-from radar_despeckle import Despeckler, topics
-from radar_despeckle.networks.devices import Choice
+from radar_despeckle import topics
+from radar_despeckle.networks.devices import Choice, has_bfloat16
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -25,7 +25,8 @@ def test_a_node_whose_gpu_fails_its_test_works_on_the_cpu_and_says_why(
     publisher.publish(scan_message(simulated_scan()))
     probe.until(lambda: results and probe.status("despeckler")["level"] == DiagnosticStatus.WARN)
     status = probe.status("despeckler")
-    assert (status["device"], status["runtime"]) == ("cpu", Despeckler(device="cpu").runtime.name)
+    precision = "bf16" if has_bfloat16(torch.device("cpu")) else "fp32"
+    assert (status["device"], status["runtime"]) == ("cpu", f"eager {precision}")
     assert "meta tensor" in status["stepped_down"]
     assert status["message"] == f"running on the CPU: {status['stepped_down']}"
     node.destroy_node()
