@@ -97,11 +97,11 @@ def _search(folder: Path, above: tuple[Path, ...]) -> list[_Found]:
         images = list_images(folder)
     except (RadarError, PermissionError):
         return [_Found(folder)]
-    if not images and are_one_bag(bags) and all(each.plain for each in found):
-        return [_Found(folder)]
     has_outputs = any(folder.glob(record_of("*")))
     if has_outputs or images:  # the folders of images below are then outputs, or its thumbnails
         found = [each for each in found if not each.plain]
+    if not images and are_one_bag(bags) and all(each.rank == _Rank.IMAGES for each in found):
+        return [_Found(folder)]
     if images and not has_outputs:
         rank = _Rank.RECORDING if _names_its_sensor(images[0]) else _Rank.IMAGES
         found.append(_Found(folder, rank, plain=True))
