@@ -21,7 +21,7 @@ from radar_despeckle.gpr.simulator import GnssFaults, random_road, survey
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def main(lengths: tuple[float, ...], repeats: int, options: tuple[str, ...]) -> None:
     print_header(
-        "Road", "Recorded in", "Mapped in", "Times as fast", "CPU", "Peak MiB", "MiB on disk"
+        "Road", "Recorded in", "Mapped in", "Times as fast", "CPU", "Peak MiB", "MB on disk"
     )
     for length in lengths:
         road = random_road(length, seed=11, bend_radius=400.0)
@@ -32,7 +32,7 @@ def main(lengths: tuple[float, ...], repeats: int, options: tuple[str, ...]) -> 
             settings = ["--permittivity", "6", "--max-depth", "0.8", "--overwrite", *options]
             words = "mosaic", folder / "in", folder / "out", *settings
             runs = [run_command(*words) for _ in range(repeats)]
-            size = sum(path.stat().st_size for path in (folder / "out").iterdir()) / 2**20
+            size = sum(p.stat().st_size for p in (folder / "out").rglob("*") if p.is_file()) / 1e6
         wall, cpu, memory = map(statistics.median, zip(*runs, strict=True))
         recorded = lane.scan_times[-1] - lane.scan_times[0]
         times = f"{recorded:.1f} s", f"{wall:.1f} s", f"{recorded / wall:.1f}", f"{cpu:.1f} s"

@@ -1,7 +1,7 @@
 """The report's time, memory and size for long roads.
 
 One simulated 30 m stretch is focused, and then laid again and again along a winding road.
-A kilometre takes 1.7 GB in the temporary folder.
+A kilometre takes 0.4 GB in the temporary folder.
 """
 
 import tempfile

@@ -106,13 +106,22 @@ def test_the_depth_control_shows_each_crack_under_its_coordinates(browser, shown
     assert "0.100 to 0.150 m deep" in shown(".sheet h3")[0].text
     assert picture.get_attribute("src") != above and not shown(".mark")[0].is_displayed()
 
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", picture)
-    seen = strength(picture.screenshot_as_png)
+    # The picture and the pointer's text each change some frames after their cause.
+    browser.execute_async_script(
+        "const [picture, done] = arguments; picture.scrollIntoView({block: 'center'});"
+        "picture.decode().then(() => requestAnimationFrame(() => requestAnimationFrame(done)))",
+        picture,
+    )
+    seen, pointer = strength(content(picture.get_property("currentSrc"))), shown(".pointer")[0]
+    scale = np.divide([picture.rect["height"], picture.rect["width"]], seen.shape)[:, None]
+    rows, columns = (np.nonzero(seen > 0.7) - np.array(seen.shape)[:, None] / 2) * scale
     for station, half in zip(STATIONS, (-1, 1), strict=True):
-        rows, columns = np.nonzero(seen > 0.7) - np.array(seen.shape)[:, None] / 2
         x, y = (int(np.median(values[columns * half > 0])) for values in (columns, rows))
+        ActionChains(browser, 0).move_to_element(shown(".controls")[0]).perform()
+        WebDriverWait(browser, 30).until_not(lambda _: pointer.text)
         ActionChains(browser, 0).move_to_element_with_offset(picture, x, y).perform()
-        place = complex(*map(float, re.findall(r"[\d.]+", shown(".pointer")[0].text)))
+        text = WebDriverWait(browser, 30).until(lambda _: pointer.text)
+        place = complex(*map(float, re.findall(r"[\d.]+", text)))
         assert abs(place - ROAD.place(station, (LEFT + RIGHT) / 2)) < 0.2
 
 
