@@ -77,7 +77,9 @@ class ScanResults:
     @lazy
     def occupancy(self) -> Occupancy:
         self._pipeline.backlog.catch_up("occupancy", self)
-        return self._pipeline.mapped(self.fused_scan, self.estimate)
+        its_own = self._pipeline.map.detector.settings.detector
+        shared = self.peaks if self.settings.fused and self.settings.detector == its_own else None
+        return self._pipeline.mapped(self.fused_scan, self.estimate, shared)
 
     @lazy
     def twist(self) -> Twist:
@@ -175,12 +177,12 @@ class ScanPipeline:
         """For any thread, of a caller that itself reads odometry and fusion in the scans' order."""
         return ScanResults(self, self.sensor.unpack(image, stamp))
 
-    def mapped(self, scan: Scan, estimate: Estimate) -> Occupancy:
+    def mapped(self, scan: Scan, estimate: Estimate, peaks: Peaks | None = None) -> Occupancy:
         """The map round the radar. A rolling one starts afresh when stamps go backwards or jump."""
         last, self._last_mapped = self._last_mapped, Tick.of(scan, self._last_mapped)
         if last and not self._last_mapped.follows(last) and not self.keeps_whole_map:
             self.map = OccupancyMap(self.settings)
-        self.map.update(scan, estimate)
+        self.map.update(scan, estimate, peaks)
         return self.map.around()
 
     def keep_whole_map(self) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 
 from radar_despeckle.evaluation.drive.views import LIT, View, above_floor, scored_cells, working
 from radar_despeckle.evaluation.real_scans.scores import COUNTS_PER_DB
-from radar_despeckle.navtech.fusion.levels import floor_of, ranges_of
 from radar_despeckle.navtech.fusion.warp import Warp
 from radar_despeckle.navtech.geometry.working_grid import refine
+from radar_despeckle.navtech.measures import floor_of, ranges_of
 from radar_despeckle.navtech.scan import Scan
 
 WITNESSES, SPACING = 3, 1.0  # later scans, and the metres between them

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from radar_despeckle.formats.navtech.recording import Recording
-from radar_despeckle.navtech.fusion.levels import floor_of, ranges_of
+from radar_despeckle.navtech.measures import floor_of, ranges_of
 from radar_despeckle.navtech.odometry.estimate import Estimate
 from radar_despeckle.navtech.odometry.odometry import Odometry
 from radar_despeckle.navtech.scan import Scan

@@ -6,7 +6,7 @@
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import Levels
+from radar_despeckle.navtech.fusion.levels import Levels, positive
 
 _STREAK_LENGTH = 24.0  # metres; longer than any lorry
 _GROUP = 8  # bins that are judged together along a streak
@@ -23,7 +23,7 @@ def streaks(clean: np.ndarray, recent: np.ndarray, levels: Levels, bin_size: flo
     rise *= levels.ramp(clean - level, 2.5, 1.2)  # an echo well above the streak owes it nothing
     known = cv2.dilate(recent, np.ones((3, 3), np.uint8)) - levels.floor
     known *= levels.ramp(known, 1.7, 3.3)
-    return np.maximum(np.minimum(rise, clean - levels.floor - known), 0)
+    return positive(np.minimum(rise, clean - levels.floor - known))
 
 
 def ghosts(clean: np.ndarray, recent: np.ndarray, levels: Levels, ranges: np.ndarray) -> np.ndarray:
@@ -36,8 +36,8 @@ def ghosts(clean: np.ndarray, recent: np.ndarray, levels: Levels, ranges: np.nda
     twice, thrice = (mirrors[np.searchsorted(ranges[:-1], ranges / n)] for n in (2, 3))
     mirror = np.maximum(twice, thrice)
     sure = levels.ramp(np.minimum(mirror - clean, mirror - (levels.floor + 4 * levels.noise)), 2, 4)
-    excess = clean - np.maximum(recent, levels.floor + 2.5 * levels.noise)
-    return 0.7 * sure * np.maximum(excess, 0)
+    excess = np.minimum(clean - recent, clean - (levels.floor + 2.5 * levels.noise))
+    return 0.7 * sure * positive(excess)
 
 
 def _sustained(image: np.ndarray, bin_size: float) -> np.ndarray:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from radar_despeckle.navtech.measures import COUNT, far_cells, floor_of
 from radar_despeckle.navtech.scan import Scan
-
-COUNT = 1 / 255  # about half a decibel
 
 
 class Levels(NamedTuple):
@@ -16,26 +15,12 @@ class Levels(NamedTuple):
 
     @classmethod
     def of(cls, raw: Scan, clean: Scan) -> "Levels":
-        speckle = abs(_far_cells(raw) - _far_cells(clean))
+        speckle = abs(far_cells(raw) - far_cells(clean))
         return cls(floor_of(clean), max(1.25 * float(speckle.mean()), COUNT))
 
     def ramp(self, values: np.ndarray, start: float, end: float) -> np.ndarray:
         """`ramp`, with its ends in multiples of the noise."""
         return ramp(values, start * self.noise, end * self.noise)
-
-
-def floor_of(scan: Scan) -> float:
-    return float(np.median(_far_cells(scan)))
-
-
-def ranges_of(scan: Scan) -> np.ndarray:
-    return scan.first_range + np.arange(len(scan.counts)) * scan.bin_size
-
-
-def pitch_of(scan: Scan) -> float:
-    """Turns from one spoke to the next."""
-    steps = np.diff(scan.bearings)
-    return float(np.median(steps)) if steps.any() else 1.0
 
 
 def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
@@ -45,12 +30,6 @@ def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
     return scaled.clip(0, 1, out=scaled)
 
 
-def _far_cells(scan: Scan) -> np.ndarray:
-    """A sample of the farther half of the measured cells, which is mostly noise."""
-    sample = np.s_[::5, ::3]
-    cells = scan.counts[sample]
-    measured = np.broadcast_to(scan.valid, scan.counts.shape)[sample]
-    if scan.missing is not None:
-        measured = measured & ~scan.missing[sample]
-    cells = cells[measured] if measured.any() else cells.ravel()
-    return cells[len(cells) // 2 :]
+def positive(values: np.ndarray) -> np.ndarray:
+    """`np.maximum(values, 0)`, four times as quick."""
+    return cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1]

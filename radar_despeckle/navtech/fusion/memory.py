@@ -1,6 +1,6 @@
 """What the scans so far say about each cell."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,7 +11,8 @@ from radar_despeckle.navtech.fusion.warp import Warp
 _MOST_SCANS = 16
 
 
-class Memory(NamedTuple):
+@dataclass
+class Memory:
     """Float32 images on one scan's working grid."""
 
     raw: np.ndarray  # the mean since the cell last changed; NaN if it was not measured
@@ -23,14 +24,21 @@ class Memory(NamedTuple):
     def of(cls, raw: np.ndarray, clean: np.ndarray) -> "Memory":
         return cls(raw.copy(), clean, np.ones_like(clean), clean)
 
-    def moved(self, warp: Warp, raw: np.ndarray, clean: np.ndarray) -> "Memory":
-        """On the cells of a new scan, which stands in for the past where there is none."""
+    @property
+    def images(self) -> tuple[np.ndarray, ...]:
+        return self.raw, self.clean, self.scans, self.recent
+
+    def move(self, warp: Warp, raw: np.ndarray, clean: np.ndarray) -> None:
+        """Onto the cells of a new scan, which stands in for the past where there is none."""
         # Linear interpolation, scan after scan, would blur the detail that the raw mean is for.
-        past = Memory(warp(self.raw, cv2.INTER_CUBIC), *map(warp, self[1:]))
-        unseen = np.isnan(past.raw + past.scans)
-        for image, stand_in in zip(past, (raw, clean, np.zeros(1, np.float32), clean), strict=True):
+        self.raw = warp(self.raw, cv2.INTER_CUBIC)
+        self.clean = warp(self.clean)
+        self.scans = warp(self.scans)
+        self.recent = warp(self.recent)
+        unseen = np.isnan(self.raw + self.scans)
+        stand_ins = raw, clean, np.zeros(1, np.float32), clean
+        for image, stand_in in zip(self.images, stand_ins, strict=True):
             np.copyto(image, stand_in, where=unseen)
-        return past
 
     def updated(
         self, raw: np.ndarray, clean: np.ndarray, recent: np.ndarray, levels: Levels
@@ -39,7 +47,7 @@ class Memory(NamedTuple):
         raw_step, clean_step = raw - self.raw, clean - self.clean
         change = np.maximum(1.2 * abs(cv2.GaussianBlur(raw_step, (7, 7), 1.2)), abs(clean_step))
         unchanged = levels.ramp(cv2.GaussianBlur(change, (5, 5), 0.8), 2.2, 0.9)
-        scans = np.minimum(self.scans, _MOST_SCANS - 1) * unchanged**2 + 1
+        scans = self.scans.clip(0, _MOST_SCANS - 1) * unchanged**2 + 1
         return Memory(
             self.raw + raw_step / scans,
             self.clean + clean_step / scans,

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import Levels, ramp
+from radar_despeckle.navtech.fusion.levels import Levels, positive, ramp
 from radar_despeckle.navtech.fusion.memory import Memory
 
 
@@ -29,4 +29,4 @@ def with_movers(
     height = np.minimum(
         cv2.GaussianBlur(raw, (5, 3), sigmaX=0.7, sigmaY=0.5), expected + 2.2 * levels.noise
     )
-    return picture + faint * np.maximum(height - picture, 0)
+    return picture + faint * positive(height - picture)

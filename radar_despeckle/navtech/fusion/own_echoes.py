@@ -6,8 +6,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import COUNT, floor_of, ramp, ranges_of
+from radar_despeckle.navtech.fusion.levels import ramp
 from radar_despeckle.navtech.geometry.motion import Twist, radians_per_turn
+from radar_despeckle.navtech.measures import COUNT, floor_of, ranges_of
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 

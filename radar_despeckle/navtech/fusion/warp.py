@@ -5,6 +5,7 @@ import numpy as np
 
 from radar_despeckle.navtech.geometry.motion import locate, measured_at
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
+from radar_despeckle.navtech.pieces import pieces
 from radar_despeckle.navtech.scan import Scan
 
 _STRIDE = 16  # bins between the points at which the motion is solved
@@ -31,19 +32,19 @@ class Warp:
         # nearly straight along a spoke, so that is what is interpolated.
         step = 2 * np.pi / len(earlier.bearings)
         angles = (_spoke_numbers(earlier, bearings) + 0.5) * step
-        along, across = (
-            cv2.resize(side, (spokes, len(knots) * _STRIDE))[_STRIDE : _STRIDE + bins]
-            for side in cv2.polarToCart(ranges / earlier.bin_size, angles.astype(np.float32))
-        )
-        self._rows, self._columns = cv2.cartToPolar(along, across)
-        self._rows -= earlier.first_range / earlier.bin_size
-        self._columns *= 1 / step
-        self._columns += _OVERLAP - 0.5
+        self._knots = cv2.polarToCart(ranges / earlier.bin_size, angles.astype(np.float32))
+        self._shape, self._first_row = (bins, spokes), earlier.first_range / earlier.bin_size
+        self._step, self._slip = step, 0.0
+        self._latest: tuple[slice, np.ndarray, np.ndarray] | None = None
 
     def __call__(self, image: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
         """NaN where the earlier scan did not reach."""
         wrapped = cv2.copyMakeBorder(image, 0, 0, _OVERLAP, _OVERLAP, cv2.BORDER_WRAP)
-        return cv2.remap(wrapped, self._columns, self._rows, interpolation, borderValue=np.nan)
+        moved = np.empty(self._shape, np.float32)
+        for ring in pieces(*self._shape, _STRIDE):
+            columns, rows = self._tables(ring)
+            cv2.remap(wrapped, columns, rows, interpolation, moved[ring], borderValue=np.nan)
+        return moved
 
     def align(self, before: np.ndarray, now: np.ndarray) -> bool:
         """Corrects the yaw to lay `before` on `now`, and says whether the two then match.
@@ -52,15 +53,36 @@ class Warp:
         """
         moved = self(before)
         np.copyto(moved, cv2.blur(now, (9, 15)), where=np.isnan(moved))
-        moved, now = _outlines(moved), _outlines(now)
+        moved = _outlines(moved)
+        now, spokes = _outlines(now), now.shape[1]
+        wrapped = cv2.copyMakeBorder(moved, 0, 0, _MOST_SLIP, _MOST_SLIP, cv2.BORDER_WRAP)
         slips = range(-_MOST_SLIP, _MOST_SLIP + 1)
-        scores = [cv2.sumElems(np.roll(moved, -slip, 1) * now)[0] for slip in slips]
+        turned = (wrapped[:, start : start + spokes] for start in range(len(slips)))
+        scores = [np.einsum("ij,ij->i", each, now).sum(dtype=float) for each in turned]
         best = int(np.argmax(scores))
         if best in (0, len(slips) - 1):
             return False
         left, peak, right = scores[best - 1 : best + 2]
-        self._columns += slips[best] + (right - left) / (2 * (2 * peak - left - right))
+        slip = float(slips[best] + (right - left) / (2 * (2 * peak - left - right)))
+        self._slip += slip
+        if self._latest:
+            self._latest[1][:] += slip
         return peak > _LEAST_CORRELATION * cv2.norm(moved) * cv2.norm(now)
+
+    def _tables(self, ring: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The earlier scan's column and row for each cell of these bins."""
+        if self._latest is None or self._latest[0] != ring:
+            knots = slice(ring.start // _STRIDE, ring.stop // _STRIDE + 3)
+            inner = slice(_STRIDE, _STRIDE + ring.stop - ring.start)
+            along, across = (
+                cv2.resize(side[knots], None, fx=1, fy=_STRIDE)[inner] for side in self._knots
+            )
+            rows, columns = cv2.cartToPolar(along, across)
+            rows -= self._first_row
+            columns *= 1 / self._step
+            columns += _OVERLAP - 0.5 + self._slip
+            self._latest = ring, columns, rows
+        return self._latest[1:]
 
 
 def _outlines(image: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from radar_despeckle.navtech.pieces import pieces
+
 
 class Grid(NamedTuple):
     size: int  # pixels a side
@@ -32,18 +34,25 @@ def quarters_of(spokes: np.ndarray, clockwise: bool) -> np.ndarray:
     count = len(spokes)
     steps = np.arange(-1, count // 4 + 2)  # with a spoke to spare at each end
     orders = [steps, count // 2 - 1 - steps, count // 2 + steps, -1 - steps]
-    return cv2.merge([spokes[order % count] for order in (orders if clockwise else orders[::-1])])
+    orders = orders if clockwise else orders[::-1]
+    quarters = np.empty((len(steps), spokes.shape[1], 4), spokes.dtype)
+    for rows in pieces(len(steps), 4 * spokes.shape[1]):
+        cv2.merge([spokes[order[rows] % count] for order in orders], quarters[rows])
+    return quarters
 
 
 def draw(quarters: np.ndarray, geometry: Geometry) -> np.ndarray:
-    quadrants = cv2.remap(quarters, *remap_table(geometry), cv2.INTER_LINEAR)
-    front_right, back_right, back_left, front_left = cv2.split(quadrants)
-    size, half = geometry.grid.size, len(front_right)
+    x, y = remap_table(geometry)
+    size, half = geometry.grid.size, len(x)
     image = np.empty((size, size), quarters.dtype)
-    image[:half, -half:] = front_right
-    cv2.flip(back_right, 0, image[-half:, -half:])
-    cv2.flip(back_left, -1, image[-half:, :half])
-    cv2.flip(front_left, 1, image[:half, :half])
+    for band in pieces(half, half):
+        quadrants = cv2.remap(quarters, x[band], y[band], cv2.INTER_LINEAR)
+        front_right, back_right, back_left, front_left = cv2.split(quadrants)
+        front, back = image[band], image[size - band.stop : size - band.start]
+        front[:, -half:] = front_right
+        cv2.flip(back_right, 0, back[:, -half:])
+        cv2.flip(back_left, -1, back[:, :half])
+        cv2.flip(front_left, 1, front[:, :half])
     return image
 
 

@@ -14,6 +14,7 @@ from radar_despeckle.errors import RadarError
 from radar_despeckle.navtech.scan import Scan
 
 MAX_SPEED, MAX_YAW_RATE = 150.0, 4.0
+_STRAIGHT = 1e-12  # rad/s below which an arc is as long as its chord
 
 
 class Twist(NamedTuple):
@@ -41,8 +42,9 @@ class Twist(NamedTuple):
     def pose_after(self, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, y and yaw along the arc that this twist drives."""
         yaw = self.yaw_rate * seconds
-        chord = seconds * np.sinc(yaw / (2 * np.pi))
-        cos, sin = chord * np.cos(yaw / 2), chord * np.sin(yaw / 2)
+        cos, sin = np.cos(yaw / 2), np.sin(yaw / 2)
+        chord = sin * (2 / self.yaw_rate) if abs(self.yaw_rate) > _STRAIGHT else seconds
+        cos, sin = chord * cos, chord * sin
         return self.forward * cos - self.left * sin, self.forward * sin + self.left * cos, yaw
 
 
@@ -94,8 +96,9 @@ def measured_at(scan: Scan, x: np.ndarray, y: np.ndarray, twist: Twist) -> Cross
 
     def seen_at(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         radar_x, radar_y, yaw = twist.pose_after(times)
-        ranges, angle = cv2.cartToPolar(np.float32(x - radar_x), np.float32(y - radar_y))
+        ahead, left = (np.asarray(side, np.float32) for side in (x - radar_x, y - radar_y))
+        ranges, angle = cv2.cartToPolar(ahead, left)
         return ranges.reshape(x.shape), (angle.reshape(x.shape) - yaw) / radians_per_turn(scan)
 
-    middle = np.full(x.shape, scan.start + scan.period / 2, np.float32)
+    middle = np.full(1, scan.start + scan.period / 2, np.float32)
     return beam_crossing(seen_at, scan.time_at, middle, rounds=4)

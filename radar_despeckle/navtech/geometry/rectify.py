@@ -1,22 +1,18 @@
-"""Resamples a scan onto an even number of evenly spaced spokes, and deskews it.
+"""Resamples a scan onto an even number of evenly spaced spokes.
 
 Spokes are rows here, so that picking them copies whole runs of memory.
 """
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.geometry.motion import Twist, measured_at, radians_per_turn
+from radar_despeckle.navtech.geometry.deskew import MAX_BRIDGED_SPOKES, deskewed
+from radar_despeckle.navtech.geometry.motion import Twist
+from radar_despeckle.navtech.pieces import pieces
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 from radar_despeckle.navtech.sensors.recognition import near_nominal
 from radar_despeckle.pixels import MAX_SIDE
-
-MAX_BRIDGED_SPOKES = 3  # a longer gap stays black
-_MOTION_STRIDE = 8  # motion's shift varies slowly with range, so it is solved at every 8th bin
-_UNSEEN = np.float32(-1e6)  # a shift that leads off any scan
 
 
 def even_spokes(scan: Scan, twist: Twist) -> np.ndarray:
@@ -34,7 +30,7 @@ def even_spokes(scan: Scan, twist: Twist) -> np.ndarray:
     bearings = (np.arange(finer) + 0.5) / finer
     if not (scan.evenly_spaced and count % 2 == 0 and scan.valid.all() and count <= finer):
         spokes = _at_bearings(spokes, scan, bearings)
-    return _deskewed(spokes, scan, bearings, twist) if any(twist) else spokes
+    return deskewed(spokes, scan, bearings, twist) if any(twist) else spokes
 
 
 def _at_bearings(spokes: np.ndarray, scan: Scan, bearings: np.ndarray) -> np.ndarray:
@@ -45,12 +41,11 @@ def _at_bearings(spokes: np.ndarray, scan: Scan, bearings: np.ndarray) -> np.nda
     source = np.zeros((len(order), 4 * fours), spokes.dtype)
     source[:, :bins] = spokes[order]
     source[order < 0] = 0
-    resampled = cv2.remap(
-        source.reshape(-1, fours, 4),
-        _column_numbers(len(rows), fours),
-        np.broadcast_to(rows.astype(np.float32)[:, None], (len(rows), fours)).copy(),
-        cv2.INTER_LINEAR,
-    )
+    resampled = np.empty((len(rows), fours, 4), spokes.dtype)
+    for sector in pieces(len(rows), fours):
+        x, y = np.empty((2, *resampled[sector].shape[:2]), np.float32)
+        x[:], y[:] = np.arange(fours, dtype=np.float32), rows[sector, None].astype(np.float32)
+        cv2.remap(source.reshape(-1, fours, 4), x, y, cv2.INTER_LINEAR, resampled[sector])
     return resampled.reshape(len(rows), -1)[:, :bins]
 
 
@@ -72,32 +67,3 @@ def _round_the_circle(scan: Scan) -> tuple[np.ndarray, np.ndarray]:
         np.concatenate([order[-1:], order, order[:1]]),
         np.concatenate([bearings[-1:] - 1, bearings, bearings[:1] + 1]),
     )
-
-
-def _deskewed(spokes: np.ndarray, scan: Scan, bearings: np.ndarray, twist: Twist) -> np.ndarray:
-    """Each cell at `bearings`, from where the moving radar measured it among the even `spokes`."""
-    count, bins = spokes.shape
-    knots = -(-bins // _MOTION_STRIDE)
-    centres = scan.first_range + ((np.arange(knots) + 0.5) * bins / knots - 0.5) * scan.bin_size
-    ranges, bearings = centres.astype(np.float32), bearings.astype(np.float32)[:, None]
-    angle = bearings * radians_per_turn(scan)
-    x, y = ranges * np.cos(angle), ranges * np.sin(angle)
-    measured, seen_at, unswept = measured_at(scan, x, y, twist)
-    seen = unswept <= MAX_BRIDGED_SPOKES / len(scan.bearings)
-    seen_at -= np.rint(seen_at - bearings)  # within half a turn, so smooth along range
-    overlap = count // 2 + 1
-    further, rows = (
-        cv2.resize(field, (bins, len(bearings)))
-        for field in (
-            np.where(seen, (measured - ranges) / scan.bin_size, _UNSEEN),
-            seen_at * count + (overlap - 0.5),
-        )
-    )
-    further += _column_numbers(len(bearings), bins)
-    wrapped = cv2.copyMakeBorder(spokes, overlap, overlap, 0, 0, cv2.BORDER_WRAP)
-    return cv2.remap(wrapped, further, rows, cv2.INTER_LINEAR)
-
-
-@lru_cache(maxsize=4)
-def _column_numbers(rows: int, columns: int) -> np.ndarray:
-    return np.tile(np.arange(columns, dtype=np.float32), (rows, 1))

@@ -3,14 +3,16 @@
 A cell's score is a log-odds in whole steps: above 0 for occupied, and below 0 for free.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import COUNT, floor_of
+from radar_despeckle.navtech.measures import COUNT, floor_of
 from radar_despeckle.navtech.occupancy.tiles import Window
 from radar_despeckle.navtech.odometry.estimate import Estimate
+from radar_despeckle.navtech.pieces import pieces
 from radar_despeckle.navtech.stages.detector import Peaks
 from radar_despeckle.navtech.stages.free_space import first_obstacles
 from radar_despeckle.navtech.stages.surfaces import NEAR, WALL
@@ -43,33 +45,32 @@ class Evidence(NamedTuple):
             at = (complex(pose.x, pose.y) + places * np.exp(1j * pose.yaw)) / resolution
             return np.floor([at.real - window.column, at.imag - window.row]).astype(np.int32).T
 
-        def marked(places: np.ndarray) -> np.ndarray:
-            found, mask = cells(places), np.zeros(shape, np.uint8)
-            columns, rows = found[((found >= 0) & (found < shape[::-1])).all(1)].T
-            mask[rows, columns] = 1
+        def marked(groups: Iterable[np.ndarray]) -> np.ndarray:
+            mask = np.zeros(shape, np.uint8)
+            for found in map(cells, groups):
+                columns, rows = found[((found >= 0) & (found < shape[::-1])).all(1)].T
+                mask[rows, columns] = 1
             return cv2.dilate(mask, _AROUND) > 0
 
         def before(obstacles: Peaks) -> np.ndarray:
             seen = first_obstacles(obstacles, twist)
             ranges = np.nan_to_num(seen.ranges, posinf=seen.range_max)
             # A few beams through a wall are no way in, and a post casts no shadow.
-            ranges = np.median([np.roll(ranges, side) for side in range(-3, 4)], 0)
+            ranges = np.sort(ranges.take(np.c_[: len(ranges)] + np.r_[-3:4], mode="wrap"))[:, 3]
             angles = seen.angle_min + np.arange(len(ranges)) * seen.angle_increment
             outline = np.ascontiguousarray(cells(ranges * np.exp(1j * angles)))
             return cv2.fillPoly(np.zeros(shape, np.uint8), [outline], 1) > 0
 
         floor = floor_of(scan)
         walls = peaks.where(peaks.counts > floor / COUNT + WALL)
-        first_wall = np.full(len(scan.bearings), len(scan.counts))
-        np.minimum.at(first_wall, walls.spokes, walls.bins)
-        lit = (scan.counts > floor + _LIT) & (np.arange(len(scan.counts))[:, None] < first_wall)
-        beside = scan.counts[peaks.bins, (peaks.spokes + np.c_[[-2, -1, 1, 2]]) % lit.shape[1]]
+        spokes = (peaks.spokes + np.c_[[-2, -1, 1, 2]]) % len(scan.bearings)
+        beside = scan.counts[peaks.bins, spokes]
         cores = peaks.where(scan.counts[peaks.bins, peaks.spokes] > beside.max(0) - _FLANK)
         places = np.concatenate([cores.located(twist, side) for side in (-0.3, 0.3)])
         return cls(
-            marked(places),
-            marked(places[abs(places) < NEAR]),
-            marked(Peaks(scan, *np.divmod(np.flatnonzero(lit), lit.shape[1])).located(twist)),
+            marked([places]),
+            marked([places[abs(places) < NEAR]]),
+            marked(lit.located(twist) for lit in _lit_before(walls, floor + _LIT)),
             before(peaks),
             before(walls),
         )
@@ -86,3 +87,13 @@ class Evidence(NamedTuple):
             firm * np.int8(_HIT - 1) + self.hit - cleared * np.int8(_MISS) - faded * np.int8(_FADE)
         )
         return (scores + step).clip(_LEAST, _MOST)
+
+
+def _lit_before(walls: Peaks, level: float) -> Iterator[Peaks]:
+    """The cells above `level` that are nearer than their spoke's first wall, some at a time."""
+    scan, (bins, spokes) = walls.scan, walls.scan.counts.shape
+    first_wall = np.full(spokes, bins)
+    np.minimum.at(first_wall, walls.spokes, walls.bins)
+    for ring in pieces(bins, spokes):
+        lit = (scan.counts[ring] > level) & (np.c_[ring] < first_wall)
+        yield Peaks(scan, *np.divmod(np.flatnonzero(lit) + ring.start * spokes, spokes))

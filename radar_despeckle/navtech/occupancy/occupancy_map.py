@@ -12,7 +12,7 @@ from radar_despeckle.navtech.occupancy.tiles import Tiles, Window
 from radar_despeckle.navtech.odometry.estimate import Estimate, Pose
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import MountSettings, ScanSettings, SensorSettings
-from radar_despeckle.navtech.stages.detector import Detector
+from radar_despeckle.navtech.stages.detector import Detector, Peaks
 
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 MAX_CELLS = 2**31  # in the rectangle round a whole drive
@@ -38,21 +38,24 @@ class OccupancyMap:
     def __init__(self, settings: ScanSettings, keep_all: bool = False) -> None:
         self._settings, self._keep_all = settings.map, keep_all
         # The evidence is weighed for the default detector, whatever makes the point cloud.
-        self._detector = Detector(
+        self.detector = Detector(
             **settings.only(SensorSettings, MountSettings), footprint=settings.detector.footprint
         )
         self._tiles = Tiles()
         self._window = self._window_at(Pose())
         self._drawn: Window | None = None
 
-    def update(self, scan: Scan, estimate: Estimate) -> None:
-        """Nothing is drawn while odometry is not tracking, or from a blank scan."""
+    def update(self, scan: Scan, estimate: Estimate, peaks: Peaks | None = None) -> None:
+        """Nothing is drawn while odometry is not tracking, or from a blank scan.
+
+        `peaks` are what `detector` finds in the scan, if the caller has that already.
+        """
         if not estimate.tracking or scan.uniform:
             return
         if not np.isfinite(estimate.pose).all():
             raise RadarError(f"odometry's pose {tuple(estimate.pose)} is not finite")
         window, resolution = self._window_at(estimate.pose), self._settings.map_resolution
-        peaks = self._detector.peaks(scan)
+        peaks = peaks or self.detector.peaks(scan)
         if self._keep_all:
             self._drawn = _within_limit(window.joined(self._drawn or window), resolution)
         self._window = window

@@ -5,13 +5,15 @@ import cv2
 import numpy as np
 
 from radar_despeckle.errors import RadarError
-from radar_despeckle.navtech.fusion.levels import pitch_of, ranges_of
 from radar_despeckle.navtech.geometry.motion import Twist, locate
+from radar_despeckle.navtech.measures import median, pitch_of, ranges_of
+from radar_despeckle.navtech.pieces import in_sectors
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import DetectorSettings, MountSettings, SensorSettings
 from radar_despeckle.navtech.stages.stage import Stage
 from radar_despeckle.navtech.stages.surfaces import NEAR, beam_wide, bridged, thinned
 from radar_despeckle.navtech.stages.thresholds import (
+    BACKGROUND_REACH,
     background,
     crests,
     k_strongest,
@@ -87,42 +89,51 @@ class Detector(Stage):
         return Peaks(scan, *np.divmod(np.flatnonzero(found), found.shape[1]))
 
     def _detect(self, scan: Scan) -> np.ndarray:
-        settings, counts, ranges = self.settings.detector, scan.counts * 255, ranges_of(scan)
+        settings, ranges = self.settings.detector, ranges_of(scan)
         measured = scan.valid if scan.missing is None else scan.valid & ~scan.missing
         farthest = settings.max_detection_range or np.inf
-        wanted = ((ranges >= settings.min_detection_range) & (ranges <= farthest))[
-            :, None
-        ] & measured
+        in_range = (ranges >= settings.min_detection_range) & (ranges <= farthest)
+        wanted = in_range[:, None] & measured
         own = on_vehicle(scan, settings.corners, self.settings.mount)
         wanted[: len(own)] &= ~own
-        noise = noise_peak(counts)
+        noise = 255 * noise_peak(scan.counts)
         least = LEAST_THRESHOLDS[settings.method, settings.despeckled]
         threshold = settings.threshold or least + self._margin(noise)
         if settings.method == "cfar":
-            return self._cfar(scan, counts, wanted, threshold, noise)
-        cells = counts[::4][np.broadcast_to(measured, counts.shape)[::4]]
-        floor = float(np.median(cells if cells.size else counts)) + threshold
-        return k_strongest(np.where(wanted, counts, -np.inf), floor, settings.k)
+            return self._cfar(scan, wanted, threshold, noise)
+        cells = scan.counts[::4][np.broadcast_to(measured, wanted.shape)[::4]]
+        floor = median(255 * (cells if cells.size else scan.counts)) + threshold
 
-    def _cfar(
-        self, scan: Scan, counts: np.ndarray, wanted: np.ndarray, threshold: float, noise: float
-    ) -> np.ndarray:
+        def strongest(spokes: slice) -> list[np.ndarray]:
+            counts = np.where(wanted[:, spokes], scan.counts[:, spokes] * 255, -np.inf)
+            return [k_strongest(counts, floor, settings.k)]
+
+        return in_sectors(strongest, wanted.shape, 1)[0]
+
+    def _cfar(self, scan: Scan, wanted: np.ndarray, threshold: float, noise: float) -> np.ndarray:
         """Counts are logarithmic, so the threshold is added to the background."""
         settings = self.settings.detector
         guard = round(settings.guard_range / scan.bin_size)
         training = max(round(settings.training_range / scan.bin_size), 1)
-        level = surroundings(counts, guard + training)
-        cap = level + (_CAP + self._margin(noise))
-        heights = counts - background(counts, cap, guard, training, scan.missing)
-        found = wanted & crests(counts) & (heights > threshold)
+        rounded = cv2.convertScaleAbs(scan.counts, alpha=255)
+        level = surroundings(rounded, guard + training)
+
+        def above_background(spokes: slice) -> tuple[np.ndarray, np.ndarray]:
+            counts = scan.counts[:, spokes] * 255
+            cap = level[:, spokes].astype(np.float32) + (_CAP + self._margin(noise))
+            missing = None if scan.missing is None else scan.missing[:, spokes]
+            heights = counts - background(counts, cap, guard, training, missing)
+            return wanted[:, spokes] & crests(counts) & (heights > threshold), heights >= noise / 2
+
+        found, raised = in_sectors(above_background, wanted.shape, BACKGROUND_REACH)
         if not settings.despeckled:
-            found = beam_wide(found, heights, noise)
+            found = beam_wide(found, raised)
         ranges = ranges_of(scan)
         near = max(int(np.searchsorted(ranges, NEAR)), 1)
-        rise = cv2.blur(counts[:near] - level[:near], (1, 3))
-        glow = wanted[:near] & (rise > np.median(rise[::4, ::4]) + max(threshold / 4, noise / 2))
+        rise = cv2.blur(scan.counts[:near] * 255 - level[:near], (1, 3))
+        glow = wanted[:near] & (rise > median(rise[::4, ::4]) + max(threshold / 4, noise / 2))
         found[:near] = bridged(found[:near], glow, ranges[:near], 2 * np.pi * pitch_of(scan))
-        return thinned(found, counts, near, scan.bin_size)
+        return thinned(found, rounded, near, scan.bin_size)
 
     def _margin(self, noise: float) -> float:
         """Counts to allow for a scan that is noisier than usual."""

@@ -3,8 +3,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import pitch_of
 from radar_despeckle.navtech.geometry.motion import Twist, locate
+from radar_despeckle.navtech.measures import pitch_of
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.sensors.layouts import NOMINAL_AZIMUTHS
 from radar_despeckle.navtech.stages.detector import Detector, Peaks

@@ -45,11 +45,7 @@ class PolarToCartesian(Stage):
 
     def process(self, scan: Scan, twist: Sequence[float] = Twist()) -> np.ndarray:
         grid = self.grid_of(scan)
-        bins_a_pixel = int(grid.resolution / scan.bin_size + 1e-6)
-        scan = scan.coarsened(min(max(bins_a_pixel, 1), len(scan.counts)))
-        spokes = even_spokes(scan, Twist(*twist).checked())
-        geometry = Geometry(len(spokes), len(scan.counts), scan.bin_size, scan.first_range, grid)
-        cartesian = self._draw(quarters_of(spokes, scan.clockwise), geometry)
+        cartesian = self._draw(*_quarters(scan, grid, Twist(*twist).checked()))
         return cartesian.astype(scan.storage.image.dtype, copy=False)
 
     def grid(self, image: np.ndarray) -> Grid:
@@ -72,3 +68,13 @@ class PolarToCartesian(Stage):
             )
         size = size or max(round(diameter / resolution), 1)
         return Grid(size, resolution, settings.min_range)
+
+
+def _quarters(scan: Scan, grid: Grid, twist: Twist) -> tuple[np.ndarray, Geometry]:
+    """What is drawn, with bins that are no finer than the pixels need."""
+    bins_a_pixel = int(grid.resolution / scan.bin_size + 1e-6)
+    scan = scan.coarsened(min(max(bins_a_pixel, 1), len(scan.counts)))
+    spokes, clockwise = even_spokes(scan, twist), scan.clockwise
+    geometry = Geometry(len(spokes), len(scan.counts), scan.bin_size, scan.first_range, grid)
+    del scan  # a large one's coarse copy would add to the peak
+    return quarters_of(spokes, clockwise), geometry

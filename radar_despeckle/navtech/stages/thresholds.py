@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+BACKGROUND_REACH = 7  # spokes to each side that `background` may draw on
 _PATCH = 32, 16  # bins and spokes in which the noise's peak is taken
 
 
@@ -19,9 +20,9 @@ def noise_peak(counts: np.ndarray) -> float:
 
 
 def surroundings(counts: np.ndarray, length: int) -> np.ndarray:
-    """The counts without whatever is shorter than `length` bins along its spoke."""
+    """8-bit counts without whatever is shorter than `length` bins along its spoke."""
     along = np.ones((length | 1, 1), np.uint8)
-    return cv2.morphologyEx(cv2.convertScaleAbs(counts), cv2.MORPH_OPEN, along).astype(np.float32)
+    return cv2.morphologyEx(counts, cv2.MORPH_OPEN, along)
 
 
 def background(
@@ -38,7 +39,7 @@ def background(
             cv2.boxFilter(cells, -1, (1, 2 * reach + 1), normalize=False)
             for reach in (guard + training, guard)
         )
-        return outer - inner
+        return np.subtract(outer, inner, outer)
 
     censored = np.minimum(counts, cap)
     if missing is None:
@@ -46,7 +47,7 @@ def background(
     known = (~missing).astype(np.float32)
     cells = training_sum(known)
     # With too few training cells, the scan's own level nearby is all there is to go by.
-    mean = cv2.blur(counts, (15, 2 * (guard + training) + 1))
+    mean = cv2.blur(counts, (2 * BACKGROUND_REACH + 1, 2 * (guard + training) + 1))
     return np.divide(training_sum(censored * known), cells, mean, where=cells >= training / 2)
 
 

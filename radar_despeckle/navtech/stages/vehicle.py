@@ -8,9 +8,9 @@ import math
 import cv2
 import numpy as np
 
-from radar_despeckle.navtech.fusion.levels import COUNT, ranges_of
 from radar_despeckle.navtech.fusion.own_echoes import suspected_share
 from radar_despeckle.navtech.geometry.motion import radians_per_turn
+from radar_despeckle.navtech.measures import COUNT, ranges_of
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import Corners, MountSettings
 
