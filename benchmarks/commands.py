@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from timing import (
     LARGE,
+    options_of,
     print_header,
     print_row,
     run_command,
     sequence,
-    settings_of,
     tiled_scan,
     whole_scan,
 )
@@ -93,7 +93,7 @@ def measure(scratch, run):
             (folder / f"{index:06}.png").symlink_to(files[index % len(files)].resolve())
     command, output, *options = run.words.split()
     shown = " ".join([command, "IN", output, *options])
-    options += [f"--{k.replace('_', '-')}={value}" for k, value in settings_of(run.kind).items()]
+    options += options_of(run.kind)
     before = library_seconds(run, files)
     used = run_command(command, source, written / output, *options, "--device", "cpu")
     library, count = (before + library_seconds(run, files)) / 2, run.scans * run.sequences

@@ -26,6 +26,10 @@ def settings_of(kind: str) -> dict[str, object]:
     return {"sensor": "navtech", "range_resolution": 0.173611, "azimuth_axis": "columns"}
 
 
+def options_of(kind: str) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in settings_of(kind).items()]
+
+
 def median_seconds(*calls: Callable[[], object], rounds: int = 5, repeats: int = 6) -> list[float]:
     """Each call's median time, over `rounds` turns of `repeats` calls after one to warm up."""
     times: list[list[float]] = [[] for _ in calls]
@@ -85,7 +89,7 @@ def sample_scan(sensor: str) -> np.ndarray:
 
 
 def tiled_scan(side: int) -> np.ndarray:
-    return np.tile(sample_scan("radiate"), (8, 11))[:side, :side].copy()
+    return np.tile(sample_scan("radiate"), (11, 15))[:side, :side].copy()
 
 
 def print_row(*cells: object) -> None:

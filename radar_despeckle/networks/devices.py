@@ -52,7 +52,9 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 is native. Emulated, it is many times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    onednn = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return bool(native and onednn and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def describe(device: torch.device) -> str:

@@ -1,5 +1,9 @@
 """Stepping down, with devices and runtimes that really fail: `meta` holds no data."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -175,6 +179,7 @@ def test_the_cpu_takes_bfloat16_only_where_it_is_allowed_and_enough():
     assert (chosen.name, chosen.reason) == ("eager fp32", "")
 
 
-def test_a_cpu_that_only_emulates_bfloat16_keeps_fp32(monkeypatch):
-    monkeypatch.setattr("radar_despeckle.networks.trial.has_bfloat16", lambda _: False)
-    assert Despeckler(device="cpu").runtime.name == "eager fp32"
+def test_a_cpu_that_would_emulate_bfloat16_keeps_fp32():
+    code = "import radar_despeckle as r; print(r.Despeckler(device='cpu').runtime.name)"
+    with_avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=with_avx2) == b"eager fp32\n"
