@@ -89,6 +89,8 @@ class Scan:
     @property
     def oversampling(self) -> int:
         """How many bins make one of the working grid's, which is 0.17 to 0.25 m."""
+        if not self.polar:
+            return 1
         return max(1, min(int(0.25 / self.bin_size), max(4, math.ceil(0.17 / self.bin_size))))
 
     @property

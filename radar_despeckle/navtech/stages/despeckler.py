@@ -2,9 +2,12 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from radar_despeckle.navtech.geometry.working_grid import refine_keeping_peaks
 from radar_despeckle.navtech.scan import Scan
 from radar_despeckle.navtech.settings import DespecklerSettings, NetworkSettings, SensorSettings
+from radar_despeckle.navtech.stages.dark_areas import darkness
 from radar_despeckle.navtech.stages.network_stage import NetworkStage
 
 
@@ -29,8 +32,15 @@ class Despeckler(NetworkStage):
     def process(self, scan: Scan) -> Scan:
         if scan.uniform:
             return replace(scan, counts=scan.counts.copy())
-        measured = scan.filled()
-        coarse = measured.coarsened(scan.oversampling).counts
-        clean = self._network(coarse)
-        clean = refine_keeping_peaks(clean, coarse, measured.counts, scan.oversampling)
+        clean = self._clean_scan(scan.filled()) if scan.polar else self._clean_image(scan.filled())
         return scan.with_counts(scan.counts_of(clean))
+
+    def _clean_scan(self, measured: Scan) -> np.ndarray:
+        coarse = measured.coarsened(measured.oversampling).counts
+        clean = self._network(coarse)
+        return refine_keeping_peaks(clean, coarse, measured.counts, measured.oversampling)
+
+    def _clean_image(self, measured: Scan) -> np.ndarray:
+        values, factor = measured.counts, darkness(measured.counts)
+        values /= factor
+        return np.multiply(self._network(values), factor, out=factor)
