@@ -28,8 +28,9 @@ def measure(scratch, words, sensor, dtype):
     image = tiled_scan(SIDE).astype(dtype)
     if image.dtype.kind == "f":
         image[100:900, 200:3000] = np.nan
-    source = scratch / "in" / ("1.png" if dtype == "uint8" else "1.tif")
-    write_image(source, image)
+    for number in (2, 1):  # what one scan leaves behind adds to the next one's peak
+        source = scratch / "in" / f"{number}.{'png' if dtype == 'uint8' else 'tif'}"
+        write_image(source, image)
     command, output, *options = words.split()
     options += options_of(LARGE) if sensor == "navtech" else ["--sensor=image"]
     given = source if command == "despeckle" else source.parent

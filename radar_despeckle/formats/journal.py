@@ -1,11 +1,11 @@
 """What an unfinished run has done so far, kept in a hidden folder until it ends well."""
 
-import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
@@ -95,9 +95,9 @@ class Journal:
         if self.is_done(name):
             with suppress(FileNotFoundError, EOFError, ValueError):  # lost in a power cut
                 return np.load(path, allow_pickle=False)
-        result, data = compute(), io.BytesIO()
-        np.save(data, result)  # numpy's own writing does not say why it failed
-        path.write_bytes(data.getbuffer())
+        result = compute()
+        with path.open("wb") as file:  # given a real file, numpy does not say why writing failed
+            np.save(SimpleNamespace(write=file.write), result)
         self.mark_done(name)
         return result
 

@@ -10,7 +10,7 @@ import numpy as np
 from radar_despeckle.errors import RadarError
 from radar_despeckle.pixels import to_pixels
 
-_FILL_WINDOW = (15, 15)
+_FILL_WINDOW = (15, 15)  # its cells are counted in a byte
 
 
 class Storage(NamedTuple):
@@ -183,14 +183,19 @@ class Scan:
 def _fill(values: np.ndarray, known: np.ndarray, missing: np.ndarray, logarithmic: bool) -> None:
     """Give `missing` cells the level around them, and the `known` cells' noise: the networks
     judge the noise over the whole image, and a smooth patch would make them filter less."""
-    weight = cv2.blur(known.astype(np.float32), _FILL_WINDOW)
-    level = np.full_like(values, np.median(values[known]))
-    np.divide(cv2.blur(values * known, _FILL_WINDOW), weight, level, where=weight > 1e-3)
-    del weight  # the largest scans take 128 MiB an array
-    noise = values[known] - level[known]
+    # In place where it can be: the largest scans take 128 MiB an array.
+    usual = np.median(values[known], overwrite_input=True)
+    count = cv2.boxFilter(known.view(np.uint8), -1, _FILL_WINDOW, normalize=False)
+    level = values * known
+    cv2.boxFilter(level, -1, _FILL_WINDOW, level, normalize=False)
+    np.divide(level, count, out=level, where=count > 0)
+    level[count == 0] = usual
+    level, around = level[missing], level[known]
+    noise = values[known]
+    noise -= around
     if not logarithmic:
-        noise /= np.maximum(level[known], 1e-6)
-    level = level[missing]
+        noise /= around.clip(1e-6, out=around)
+    del around
     without_targets = np.percentile(noise, (1, 99))
     noise = np.resize(noise[: len(level)], len(level)).clip(*without_targets.astype(np.float32))
     values[missing] = level + (noise if logarithmic else np.maximum(level, 1e-6) * noise)

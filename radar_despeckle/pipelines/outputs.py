@@ -1,6 +1,6 @@
 """Every output of the scan chain. The nodes, `enhance` and the player take theirs from here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from radar_despeckle import topics
@@ -17,6 +17,8 @@ from radar_despeckle.formats.bags.result_codec import (
 from radar_despeckle.navtech.odometry.estimate import Pose
 from radar_despeckle.pipelines.scan import ScanResults
 
+_MOST_PIXELS_HELD = 2**23
+
 
 class Output(NamedTuple):
     name: str  # in `enhance --outputs`, and its folder
@@ -32,6 +34,17 @@ class Output(NamedTuple):
     @property
     def is_cartesian(self) -> bool:
         return self.make in (_CARTESIAN, _VIEW)
+
+
+def all_or_none(outputs: Collection[Output], results: ScanResults) -> Iterator[Any]:
+    """The outputs' values. If any cannot be made, this raises before it gives the first."""
+    if results.raw.counts.size <= _MOST_PIXELS_HELD:
+        return iter([output.of(results) for output in outputs])
+    # Each image may take 256 MB, so it is made when it is asked for. What can fail is done now.
+    parts = [(output, getattr(results, output.part)) for output in outputs]
+    if results.raw.polar and any(output.is_cartesian for output in outputs):
+        _ = results.grid, results.twist
+    return (output.make(results, part) for output, part in parts)
 
 
 def _polar(_: ScanResults, scan: Any) -> Any:

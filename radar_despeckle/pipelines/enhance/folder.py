@@ -2,11 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,8 +24,7 @@ from radar_despeckle.formats.navtech.recording import Frame
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
 from radar_despeckle.pipelines.enhance.drive_files import DriveFiles
 from radar_despeckle.pipelines.enhance.enhancer import Enhancer, ResultsOf
-from radar_despeckle.pipelines.outputs import OUTPUTS, Output
-from radar_despeckle.pipelines.scan import ScanResults
+from radar_despeckle.pipelines.outputs import OUTPUTS, Output, all_or_none
 
 Targets = Callable[[str], dict[Path, Output]]  # from a scan's name to its files
 
@@ -97,7 +95,7 @@ def write_scans(
                 _write_layers(frame, frame.path, path, output, results_of, journal.folder)
         else:
             results = results_of(frame)
-            values = _all_or_none(files.values(), results)
+            values = all_or_none(files.values(), results)
             drive.note(frame, results)
             for path, output in files.items():
                 write_output(path, output.kind, next(values), journal.folder)
@@ -106,15 +104,6 @@ def write_scans(
     for frame, written in batch.map(enhancer, write, progress(batch.recording)):
         with batch.recording.skipping_failure(frame.name):
             written.result()
-
-
-def _all_or_none(outputs: Collection[Output], results: ScanResults) -> Iterator[Any]:
-    """The outputs' values. If any cannot be made, this raises before the first is written."""
-    if results.raw.polar:
-        return iter([output.of(results) for output in outputs])
-    # All that is left for later is an image's pixel type, in which each may take 256 MB.
-    parts = [(output, getattr(results, output.part)) for output in outputs]
-    return (output.make(results, part) for output, part in parts)
 
 
 def _is_done(journal: Journal, targets: Targets, name: str) -> bool:

@@ -13,7 +13,7 @@ from radar_despeckle.formats.navtech.recording import Frame, stamp_of
 from radar_despeckle.navtech.geometry.cartesian import Grid
 from radar_despeckle.pipelines.enhance.batch import Batch, progress
 from radar_despeckle.pipelines.enhance.enhancer import ResultsOf
-from radar_despeckle.pipelines.outputs import METADATA_SUFFIX
+from radar_despeckle.pipelines.outputs import METADATA_SUFFIX, all_or_none
 
 _STRETCH_BYTES = 2**24
 _USUAL = "raw_cartesian,polar,cartesian,edges_polar,edges"
@@ -50,19 +50,19 @@ def _enhance(batch: Batch, namespace: str) -> None:
 
     scales = [names[o] + METADATA_SUFFIX for o in outputs if o.is_cartesian and polar]
 
-    def process(stretch: _Stretch, results_of: ResultsOf) -> tuple[list[Any], Grid | None]:
+    def process(stretch: _Stretch, results_of: ResultsOf) -> tuple[Iterator[Any], Grid | None]:
         if stretch.frame is None:
-            return [], None
+            return iter(()), None
         results = results_of(stretch.frame)
-        return [output.of(results) for output in outputs], results.grid if scales else None
+        return all_or_none(outputs, results), results.grid if scales else None
 
-    def encoded(frame: Frame, values: list[Any], new_grid: Grid | None) -> Iterator[Message]:
-        """One at a time, letting go of each value, since an image may take 256 MB."""
+    def encoded(frame: Frame, values: Iterator[Any], new_grid: Grid | None) -> Iterator[Message]:
         stamp = stamp_of(frame)
         if new_grid:
             yield from (codec.encode(METADATA, topic, stamp, "", new_grid) for topic in scales)
         for output in outputs:
-            yield codec.encode(output.kind, names[output], stamp, frame.frame_id, values.pop(0))
+            yield codec.encode(output.kind, names[output], stamp, frame.frame_id, next(values))
+        next(values, None)  # so that it lets go of the scan before the next is read
 
     def messages() -> Iterator[Message]:
         stretches = _up_to_each_scan(message_stream(recording, codec, batch.settings))
