@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import rasterio
 from gpr_surveys import road_with_points
+from rosbags.highlevel import AnyReader
 
 from radar_despeckle.errors import RadarError
 from radar_despeckle.formats.gpr import read_line
@@ -111,4 +112,6 @@ def test_two_frequencies_never_share_a_map_or_a_bag(cli, real_data, tmp_path, an
         json.loads((tmp_path / "map/report.json").read_text())["summary"]
     )
     assert "600 GPR scan(s) of 2" in cli("to-bag", survey, tmp_path / "a.mcap", *options)
-    assert f'"sample_interval": {interval}'.encode() in (tmp_path / "a.mcap").read_bytes()
+    with AnyReader([tmp_path / "a.mcap"]) as bag:
+        said = [data for link, _, data in bag.messages() if link.topic == "/gpr/geometry"]
+    assert f'"sample_interval": {interval}'.encode() in bytes(said[0])

@@ -7,6 +7,7 @@ from layouts import LIVE, load, save, scan_in, simulated_scan
 from radar_despeckle import Despeckler, EdgeMapper
 from radar_despeckle.navtech.sensors.sensor import Sensor
 from radar_despeckle.navtech.settings import SensorSettings
+from radar_despeckle.navtech.stages.dark_areas import DARK
 from radar_despeckle.training.export.probes import probe_scan
 
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -35,7 +36,8 @@ def assert_same_scans(outputs, scans, stage):
 @pytest.mark.parametrize(("model", "sensor"), [("spnet-navtech", "radiate"), ("dggnet", "image")])
 def test_the_network_alone_reproduces_the_stages(exported, model, sensor):
     images = np.stack([simulated_scan(index) for index in range(3)]) / np.float32(255)
-    images = images if sensor == "radiate" else images[:, :75, :53].copy()
+    # The stage brightens an image's dark areas, which is no part of the network.
+    images = images if sensor == "radiate" else images[:, :75, :53] + np.float32(DARK)
     session = exported(model, "--rows", images.shape[1], "--columns", images.shape[2])
     outputs = session.run(None, {"image": images[:, None]})
     exact = {"full_scale": 1.0, "precision": "fp32"}
