@@ -1,19 +1,24 @@
 """The library's calls beside OpenCV's, on the CPU."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
+import torch
 from timing import (
     LARGE,
     median_seconds,
     print_header,
     print_row,
     sample_scan,
+    sequence,
     settings_of,
     tiled_scan,
     whole_scan,
 )
 
-from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian
+from radar_despeckle import Despeckler, Detector, EdgeMapper, PolarToCartesian, ScanPipeline
+from radar_despeckle.formats.navtech.sources import open_recording
 
 
 def warp_polar(azimuth_rows, size):
@@ -65,6 +70,27 @@ def compare_general(image):
     report("{} x {}".format(*image.shape), work, peers, rounds=3, repeats=2)
 
 
+def compare_on_one_thread():
+    """A real drive, whose scans come in order."""
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    drive = open_recording(sequence("radiate").with_name("city_drive"))
+    scans = [(frame.read(), frame.stamp) for frame in islice(drive.frames(), 300)]
+    (scan, _), coming = scans[0], iter(scans)
+    despeckle, pipeline = Despeckler(device="cpu"), ScanPipeline(device="cpu", fused=True)
+
+    def chain():
+        results = pipeline(*next(coming))
+        return results.edges, results.fused, results.detections
+
+    work = [
+        ("Despeckle", lambda: despeckle(scan), "fastNlMeansDenoising"),
+        ("Both networks, odometry, fusion, detections", chain, "fastNlMeansDenoising"),
+    ]
+    peers = {"fastNlMeansDenoising": lambda: non_local_means(scan)}
+    report("RADIATE, one thread", work, peers, rounds=25, repeats=8)
+
+
 def report(name, work, peers, **timing):
     seconds = median_seconds(*(call for _, call, _ in work), *peers.values(), **timing)
     theirs = dict(zip(peers, seconds[len(work) :], strict=True))
@@ -83,6 +109,7 @@ def main():
     compare("Oxford", "oxford", sample_scan("oxford"), rounds=9, repeats=3)
     compare(LARGE, LARGE, tiled_scan(4096), rounds=3, repeats=2)
     compare_general(tiled_scan(1024))
+    compare_on_one_thread()
 
 
 if __name__ == "__main__":
