@@ -5,6 +5,8 @@ that Python's numpy, so it stays too.
 """
 
 import importlib.util
+import os
+import shutil
 import site
 import subprocess
 import sys
@@ -30,7 +32,19 @@ def share_installed_packages() -> None:
         (own / "installed_packages.pth").write_text("".join(lines))
 
 
+def leave_too_new_python() -> None:
+    """The pinned torch and the ROS wheels have no builds for a Python after `.python-version`."""
+    newest = (ROOT / ".python-version").read_text().strip()
+    if sys.version_info[:2] <= tuple(map(int, newest.split("."))) or has("rclpy"):
+        return
+    python = shutil.which(f"python{newest}")
+    if python is None:
+        sys.exit(f"The ROS wheels and the pinned torch need Python {newest}: install it too.")
+    os.execv(python, [python, __file__])
+
+
 def main() -> None:
+    leave_too_new_python()
     if Path(sys.prefix).resolve() != VENV:
         venv.create(VENV, with_pip=True, symlinks=True)
     pins = {"torch": "2.13.0"}
