@@ -104,7 +104,7 @@ def _noisy(clean: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.
         for kind in kinds:
             level = 1.0 if rng.random() < 0.4 else 2 ** rng.uniform(-4, 1)
             density = rng.choice([0.2, rng.uniform(0.1, 0.6), 0.1 * 2 ** rng.uniform(-5, 0)])
-            noisy = add_noise(noisy, kind, rng, 0.01 * level, 0.08 * level**2, density)
+            noisy = add_noise(noisy, kind, rng, 0.01 * level, 0.08 * level**2, float(density))
     if rng.random() < 0.7:
         return np.rint(noisy * 255) / 255, np.rint(clean * 255) / 255
     return noisy, clean
