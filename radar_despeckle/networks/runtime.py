@@ -125,16 +125,16 @@ def make_runtime(
     small ones in the attention blocks and the prior.
     """
     network, forward = copy.deepcopy((network, forward))
-    whole, tiled = _compiled(forward) if fused else forward, Tiled(network, forward)
-
-    def any_size(batch: Tensor) -> Tensor:
-        return whole(batch) if batch.numel() <= tiled.tile_pixels else tiled(batch)
-
     half = torch.bfloat16 if device.type == "cpu" else torch.float16
     dtype = half if reduced else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if not fused:  # which folds the weights' arithmetic into its own kernels
         freeze(network)
+    whole, tiled = _compiled(forward) if fused else forward, Tiled(network, forward)
+
+    def any_size(batch: Tensor) -> Tensor:
+        return whole(batch) if batch.numel() <= tiled.tile_pixels else tiled(batch)
+
     if device.type == "cpu":
         return CpuRuntime(any_size)
     return (GraphRuntime if graphs else EagerRuntime)(any_size, device, strict_fp32=not reduced)

@@ -14,19 +14,18 @@ from torch import Tensor
 from radar_despeckle.networks.layers import Forward, Network
 from radar_despeckle.networks.pooling import recording_pooled, replaying_pooled
 
-MAX_FEATURES = 3 * 2**23  # in a tile's widest feature map, of which about six are held at once
+MAX_BYTES = 3 * 2**24  # of a tile's widest feature map, of which about six are held at once
 _SAMPLE_BAND = 128  # rows or columns that stay together in the sample
 
 
 class Tiled:
-    """Runs `forward`, a method of `network`, on a batch of one."""
+    """Runs `forward`, a method of `network`, on a batch of one. Its precision is set by now."""
 
     def __init__(self, network: Network, forward: Forward) -> None:
         self._forward, self._stride = forward, network.stride
         self._overlap = self._in_strides(network.reach(forward))
-        self.tile_pixels = max(
-            int(MAX_FEATURES / network.features_a_pixel), (4 * self._overlap) ** 2
-        )
+        bytes_a_pixel = network.features_a_pixel * next(network.parameters()).element_size()
+        self.tile_pixels = max(int(MAX_BYTES / bytes_a_pixel), (4 * self._overlap) ** 2)
 
     def __call__(self, images: Tensor) -> Tensor:
         # Square tiles, unless the image is narrower than that.

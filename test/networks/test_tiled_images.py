@@ -24,7 +24,7 @@ def uneven_image(rows, columns):
 @torch.inference_mode()
 def test_tiles_leave_no_seam(monkeypatch, model, method, shape):
     """With the whole image as the sample, tiles must give the whole image's result."""
-    monkeypatch.setattr(tiles, "MAX_FEATURES", 0)
+    monkeypatch.setattr(tiles, "MAX_BYTES", 0)
     monkeypatch.setattr(tiles.Tiled, "_sample", lambda _, images, *__: images)
     network, image = load_model(model), torch.from_numpy(uneven_image(*shape))[None, None]
     forward = getattr(network, method)
@@ -61,8 +61,9 @@ def test_no_pixel_acts_beyond_the_reach(network, method):
 def test_a_large_image_never_reaches_the_network_whole(monkeypatch):
     image, sizes = uneven_image(1201, 1403), []
     settings = {"sensor": "image", "model": "spnet-navtech", "device": "cpu", "full_scale": 1.0}
+    settings["precision"] = "fp32"
     whole = Despeckler(**settings)(image)
-    monkeypatch.setattr(tiles, "MAX_FEATURES", 4 * 640**2)
+    monkeypatch.setattr(tiles, "MAX_BYTES", 16 * 640**2)  # 4 features a pixel, in fp32
     despeckler = Despeckler(**settings)
     with torch.nn.modules.module.register_module_forward_pre_hook(
         lambda module, inputs: sizes.append(inputs[0].numel()) if hasattr(module, "tail") else None
