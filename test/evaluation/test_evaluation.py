@@ -126,7 +126,7 @@ def test_adapting_helps_on_a_radar_unlike_the_simulated_ones():
 
 def test_adapting_a_dggnet_improves_its_edges(one_thread):
     clean = write_scans(Receiver(range_blur=2.6, counts_per_db=3.5, looks=1, floor_counts=60), 6)
-    table("train adapt scans mine --sensor radiate --model dggnet-navtech --steps 40 --scenes 3")
+    table("train adapt scans mine --sensor radiate --model dggnet-navtech --steps 120 --scenes 3")
     scan = cv2.imread("scans/5.png", 0)
     truth = sobel_magnitude(torch.tensor(clean).float()[None, None])[0, 0].numpy()
     before, after = (abs(EdgeMapper(model=m)(scan) / 3 - truth).mean() for m in (None, "mine"))
