@@ -47,14 +47,14 @@ def commands(sensor, path):
 
 
 def nodes(node, sensor, path):
-    arrivals = {name: [] for name in ("raw", *LIVE)}
+    arrivals = {name: {} for name in ("raw", *LIVE)}  # by the stamp, which is CDR's bytes 4 to 12
     kinds = {"raw": (topics.POLAR, "sensor_msgs/msg/Image")}
     kinds |= {name: (OUTPUTS[name].topic, OUTPUTS[name].kind) for name in LIVE}
     subscriptions = [
         node.create_subscription(
             message_class(kind),
             topic,
-            lambda _, name=name: arrivals[name].append(time.perf_counter()),
+            lambda data, name=name: arrivals[name].setdefault(data[4:12], time.perf_counter()),
             10,
             raw=True,
         )
@@ -72,8 +72,8 @@ def nodes(node, sensor, path):
     for subscription in subscriptions:
         node.destroy_subscription(subscription)
     spin_until(node, [], lambda: not node.count_subscribers(topics.POLAR), 60)
-    sent, fewest = np.array(arrivals.pop("raw")), min(map(len, arrivals.values()))
-    delays = [np.array(t) - sent[np.searchsorted(sent, t) - 1] for t in arrivals.values()]
+    sent, fewest = arrivals.pop("raw"), min(map(len, arrivals.values()))
+    delays = [[at - sent[stamp] for stamp, at in topic.items()] for topic in arrivals.values()]
     last = max(1000 * np.median(delay) for delay in delays)
     print_row(sensor, f"{fewest} of {scans}", f"{last:.0f}", round(memory))
 
