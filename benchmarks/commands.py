@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from timing import (
     LARGE,
+    city_drive,
     options_of,
     print_header,
     print_row,
@@ -53,7 +54,7 @@ def scan_files(scratch, run):
         return [scratch / "large.png"]
     sample = sequence(run.kind)
     # Odometry needs a drive that does not start again every few scans.
-    return open_recording(sample.with_name("city_drive") if FUSED in run.words else sample).files()
+    return open_recording(city_drive() if FUSED in run.words else sample).files()
 
 
 def library_calls(run):

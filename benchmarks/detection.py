@@ -10,7 +10,7 @@ from itertools import product
 
 import cv2
 import numpy as np
-from timing import print_header, print_row, sequence
+from timing import city_drive, print_header, print_row, sequence
 
 from radar_despeckle import Despeckler, Detector, PolarToCartesian
 from radar_despeckle.formats.navtech.sources import open_recording
@@ -105,7 +105,7 @@ def own_lane():
     detector, grid = Detector(), OccupancyMap(ScanSettings(), keep_all=True)
     body = np.arange(-2, 2.01, 0.1)[:, None] + 1j * np.arange(-0.9, 0.91, 0.1)
     on_car, driven = {kind: [] for kind in KINDS[1:]}, []
-    for forms, estimate in views(sequence("radiate").with_name("city_drive")):
+    for forms, estimate in views(city_drive()):
         for kind, seen in on_car.items():
             x, y = detector.process(forms[kind])[:, :2].T
             seen.append(((x > -4) & (x < 2.5) & (abs(y) < 1)).any())

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import psutil
 import torch
-from timing import print_header, print_row, run_command, sequence
+from timing import city_drive, print_header, print_row, run_command, sequence
 
 from radar_despeckle import ScanPipeline, topics
 from radar_despeckle.formats.navtech.sources import open_recording
@@ -21,7 +21,7 @@ from radar_despeckle.nodes._base.messages import message_class
 from radar_despeckle.nodes._demo.processes import demo_node, node_process, spin_until
 from radar_despeckle.pipelines.outputs import OUTPUTS
 
-DRIVES = {"radiate": sequence("radiate").with_name("city_drive"), "oxford": sequence("oxford")}
+DRIVES = {"radiate": city_drive(), "oxford": sequence("oxford")}
 PARTS = "despeckled_scan", "estimate", "fused_scan", "detections", "free_space", "occupancy"
 LIVE = "cartesian", "edges", "odometry", "fused_cartesian", "detections", "scan", "map"
 

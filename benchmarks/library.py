@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from timing import (
     LARGE,
+    city_drive,
     median_seconds,
     print_header,
     print_row,
     sample_scan,
-    sequence,
     settings_of,
     tiled_scan,
     whole_scan,
@@ -74,7 +74,7 @@ def compare_on_one_thread():
     """A real drive, whose scans come in order."""
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    drive = open_recording(sequence("radiate").with_name("city_drive"))
+    drive = open_recording(city_drive())
     scans = [(frame.read(), frame.stamp) for frame in islice(drive.frames(), 300)]
     (scan, _), coming = scans[0], iter(scans)
     despeckle, pipeline = Despeckler(device="cpu"), ScanPipeline(device="cpu", fused=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import print_header, print_row, sequence
+from timing import city_drive, print_header, print_row, sequence
 
 from radar_despeckle.navtech.odometry.odometry import Odometry
 
@@ -71,7 +71,7 @@ def race(scans):
 
 def main():
     cv2.setNumThreads(1)
-    city = sequence("radiate").with_name("city_drive")
+    city = city_drive()
     results = race(recorded(city, "radiate"))
     print_header("city_drive", "Track error, m", "Mean ms", "Worst ms", "Times ours")
     for name, places, times in results:

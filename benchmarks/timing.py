@@ -84,6 +84,11 @@ def sequence(sensor: str) -> Path:
     return Path(os.environ["RADAR_DESPECKLE_DATA"], "navtech", name)
 
 
+def city_drive() -> Path:
+    """RADIATE's long drive, for what depends on earlier scans."""
+    return sequence("radiate").with_name("city_drive")
+
+
 def sample_scan(sensor: str) -> np.ndarray:
     return first_scan(open_recording(sequence(sensor)))
 
