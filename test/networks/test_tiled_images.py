@@ -61,9 +61,9 @@ def test_no_pixel_acts_beyond_the_reach(network, method):
 def test_a_large_image_never_reaches_the_network_whole(monkeypatch):
     image, sizes = uneven_image(1201, 1403), []
     settings = {"sensor": "image", "model": "spnet-navtech", "device": "cpu", "full_scale": 1.0}
-    settings["precision"] = "fp32"
-    whole = Despeckler(**settings)(image)
-    monkeypatch.setattr(tiles, "MAX_BYTES", 16 * 640**2)  # 4 features a pixel, in fp32
+    untiled = Despeckler(**settings)
+    whole, bytes_a_feature = untiled(image), 2 if untiled.runtime.name == "eager bf16" else 4
+    monkeypatch.setattr(tiles, "MAX_BYTES", 4 * bytes_a_feature * 640**2)
     despeckler = Despeckler(**settings)
     with torch.nn.modules.module.register_module_forward_pre_hook(
         lambda module, inputs: sizes.append(inputs[0].numel()) if hasattr(module, "tail") else None
